@@ -1,6 +1,7 @@
 """Pages and crawls, in a real browser."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from helpers.scripted import probe, with_model
 from helpers.site import links, with_site
 from helpers.support import POLICY, TASK, manifest, needs_bubblewrap
 
+from witness.observe.browser import driver
 from witness.observe.browser.driver.addresses import is_safe, most_varied, request_key
 from witness.observe.browser.driver.source_maps import _look_up
 
@@ -144,6 +146,16 @@ def test_a_mistake_that_is_caught_and_logged_breaks_a_page_and_a_planned_error_d
     assert row["observed"].startswith("/cart: logged TypeError") and row["more"] == []
 
 
+def test_the_overlay_of_next_js_breaks_a_page_unless_it_shows_only_what_was_logged(empty):
+    page = """<p>Shop</p><nextjs-portal><template shadowrootmode="open">
+    <div data-nextjs-dialog><p>%s</p><p>Something is amiss</p></div></template></nextjs-portal>"""
+    files = {"site/index.html": links("/cart", "/help"), "site/cart.html": "Cart", "site/help.html": "Help"}
+    with_site(empty, files, claims=[CRAWL])
+    change = {"site/cart.html": page % "Console Error", "site/help.html": page % "Build Error"}
+    row = empty.stage(change).check().row("pages")
+    assert row["observed"].startswith("/help: an error overlay: Build Error") and row["more"] == []
+
+
 def test_a_page_that_goes_has_to_be_retired(empty):
     with_site(empty, {"site/index.html": links("/sale"), "site/sale.html": "Sale"}, claims=[CRAWL])
     row = empty.stage({"site/index.html": "Shop", "site/sale.html": None}).check().row("pages")
@@ -186,6 +198,16 @@ def test_a_models_probe_drives_the_browser_and_is_kept_as_a_page_claim(empty):
 )
 def test_a_mistaken_claim_is_explained(repo, claim, problem):
     assert problem in repo.stage({TASK: json.dumps({"claims": [{"says": "So", **claim}]})}).error("check")
+
+
+def test_the_launcher_adds_to_the_features_that_playwright_turns_off():
+    words = ["-c", 'printf "%s\\n" "$@"', "-", "--disable-features=Old", "two words"]
+    launcher = Path(driver.__file__).with_name("launch.sh")
+    printed = subprocess.check_output(
+        ["/bin/sh", launcher, *words], env={"WITNESS_BROWSER": "/bin/sh"}, text=True
+    )
+    features, other = printed.splitlines()
+    assert features.startswith("--disable-features=Old,WebUI") and other == "two words"
 
 
 def test_the_pages_are_spent_on_different_routes():

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -22,6 +23,7 @@ sys.path += sys.argv[1:]
 from witness.observe.browser.driver.serving import serve
 serve()
 """
+_LAUNCHER = Path(__file__).parent / "driver" / "launch.sh"
 _POLL_MILLISECONDS = 50
 _MAX_ANSWER_BYTES = 64 << 20
 
@@ -35,13 +37,16 @@ class Connection:
         self.pictures = app.scratch / "pictures"
         home = app.scratch / "browser"
         home.mkdir(exist_ok=True)
+        launcher = shutil.copyfile(_LAUNCHER, home / _LAUNCHER.name)
+        launcher.chmod(0o755)
         folders = dict.fromkeys(str(path.parent) for path in package_paths())
         # The app's own variables, such as a `--require` for Node.js, are not for Playwright.
         env = {"NODE_OPTIONS": "", "XDG_CONFIG_HOME": str(home), "XDG_CACHE_HOME": str(home)}
+        env["WITNESS_BROWSER"] = str(browser)
         self._driver = app.spawn([sys.executable, "-I", "-B", "-c", _START, *folders], env)
         app.closing.callback(self._driver.stop)
         os.set_blocking(self._driver.stdin.fileno(), False)
-        settings = Settings(str(browser), app.url, tuple(app.ports), app.private, str(self.pictures))
+        settings = Settings(str(launcher), app.url, tuple(app.ports), app.private, str(self.pictures))
         self._unsent = line_of(settings)
 
     def ask(self, job: Job, timeout: float) -> Answer:

@@ -10,7 +10,8 @@ from witness.core.pages import Crawl, Crawled, OpenPage, PageRun
 
 @dataclass(frozen=True)
 class Settings:
-    browser: str
+    launcher: str
+    """The program that starts the browser."""
     url: str
     """Where relative addresses go."""
     ports: tuple[int, ...]

@@ -41,7 +41,7 @@ def serve() -> None:
     settings = decode(Settings, json.loads(incoming.readline()))
     settle_after_actions()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=settings.browser, args=_flags(settings))
+        browser = playwright.chromium.launch(executable_path=settings.launcher, args=_flags(settings))
         for line in incoming:
             job = decode(Job, json.loads(line))
             site = Site(browser, settings, new_log)

@@ -133,6 +133,7 @@ class Tab:
             return ""
         name = f"{secrets.token_hex(8)}.png"
         try:
+            self.page.bring_to_front()  # Behind another tab, it is drawn only once a second.
             self.page.screenshot(
                 path=self._site.folder / name,
                 full_page=True,

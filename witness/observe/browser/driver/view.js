@@ -7,6 +7,7 @@
     transform filter fill stroke`.split(/\s+/);
   const SHOWS_ITSELF = "img, svg, canvas, video, audio, iframe, embed, object, input, select, textarea, button";
   const TOOLS = "nextjs-portal, vite-error-overlay, astro-dev-toolbar, #djDebug, #nuxt-devtools-container";
+  const ONLY_LOGGED = /^(Console|Recoverable) \w*Error$/m;
   const MOST_ELEMENTS = 2000;
   const MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?";
   // What differs from one day or one start to the next, though not from one load to the next.
@@ -34,7 +35,8 @@
     const vite = document.querySelector("vite-error-overlay")?.shadowRoot;
     if (vite) return [".message", ".file"].map((part) => vite.querySelector(part)?.textContent ?? "").join("\n");
     const next = document.querySelector("nextjs-portal")?.shadowRoot?.querySelector("[data-nextjs-dialog]");
-    if (next?.checkVisibility()) return next.innerText;
+    // Next.js also shows what a page that works has only logged. What it has thrown is seen anyway.
+    if (next?.checkVisibility() && !ONLY_LOGGED.test(next.innerText)) return next.innerText;
     const webpack = document.querySelector("iframe#webpack-dev-server-client-overlay");
     return webpack?.contentDocument?.body?.innerText ?? "";
   }
