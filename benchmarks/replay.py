@@ -5,7 +5,8 @@
 
 Each commit of the first-parent line is staged on its parent, under the policy that `witness init` writes for
 HEAD. The commits are checked out in place, so that installed packages work. The work tree must be clean, and
-HEAD is put back at the end. With --with-tests, it takes the last commits that change both source and tests.
+HEAD is put back at the end. With --with-tests, it takes the last commits that change both source and tests,
+and with --touching the last that change those paths. --install gives each commit its own packages.
 """
 
 import argparse
@@ -91,15 +92,18 @@ def changes_source_and_tests(root: Path, commit: str) -> bool:
     return {matches(USUAL_TEST_FILES, path) for path in sources} == {True, False}
 
 
-def last_commits(root: Path, number: int, with_tests: bool) -> list[str]:
+def last_commits(root: Path, number: int, with_tests: bool, touching: list[str]) -> list[str]:
     if not with_tests:
-        return git(root, "rev-list", "--first-parent", "--min-parents=1", f"-{number}", "HEAD").split()
+        line = ("--first-parent", "--min-parents=1", f"-{number}")
+        return git(root, "rev-list", *line, "HEAD", "--", *touching).split()
     commits = git(root, "rev-list", "--no-merges", "--min-parents=1", "HEAD").split()
     return list(islice((commit for commit in commits if changes_source_and_tests(root, commit)), number))
 
 
-def replay(root: Path, commit: str, policy: str) -> Json:
+def replay(root: Path, commit: str, policy: str, install: str | None) -> Json:
     stage(root, commit, policy)
+    if install:
+        subprocess.run(install, shell=True, cwd=root, check=True)
     as_it_is = check(root)
     # Under one name, claims that failed in an earlier commit would count as withdrawn.
     task = add_task(root, f"commit-{commit[:12]}")
@@ -117,11 +121,11 @@ def replay_all(root: Path, arguments: argparse.Namespace) -> None:
     if git(root, "status", "--porcelain") or (root / ".witness").exists():
         raise SystemExit(f"{root} must have a clean work tree, and no .witness folder")
     start = git(root, "branch", "--show-current") or git(root, "rev-parse", "HEAD")
-    commits = last_commits(root, arguments.commits, arguments.with_tests)
+    commits = last_commits(root, arguments.commits, arguments.with_tests, arguments.touching)
     try:
         policy = arguments.policy.read_text() if arguments.policy else starter_policy(root)
         for commit in reversed(commits):
-            result = replay(root, commit, policy)
+            result = replay(root, commit, policy, arguments.install)
             print(result["as_it_is"]["result"], result["with_task"]["result"], result["commit"], flush=True)
             with arguments.output.open("a") as output:
                 print(json.dumps(result), file=output)
@@ -144,14 +148,13 @@ def summarise(files: list[Path]) -> None:
             if report["result"] in ("blocked", "error"):
                 tally[stage_name] += 1
                 details.append(f"{result['project']} {result['commit']}\n  {stage_name}: {_why(report)}")
-        if any("fixes" in claim or "adds" in claim for claim in result["task"].get("claims") or []):
-            tally["with_tests"] += 1
-            for note in result["with_task"]["notes"]:
-                details.append(f"{result['project']} {result['commit']}\n  note {note['id']}: {note['text']}")
-    print("| Project | Commits | Blocked as they are | Blocked with a task | With a `fixes` or `adds` |")
+        tally["noted"] += bool(result["with_task"]["notes"])
+        for note in result["with_task"]["notes"]:
+            details.append(f"{result['project']} {result['commit']}\n  note {note['id']}: {note['text']}")
+    print("| Project | Commits | Blocked as they are | Blocked with a task | With a note |")
     print("|---|---|---|---|---|")
     for project, tally in counts.items():
-        cells = [tally[key] for key in ("commits", "as_it_is", "with_task", "with_tests")]
+        cells = [tally[key] for key in ("commits", "as_it_is", "with_task", "noted")]
         print(f"| {project} | {' | '.join(map(str, cells))} |")
     print("", *details, sep="\n")
 
@@ -168,6 +171,8 @@ if __name__ == "__main__":
     parser.add_argument("repository", type=Path, nargs="?")
     parser.add_argument("--commits", type=int, default=25)
     parser.add_argument("--with-tests", action="store_true")
+    parser.add_argument("--touching", nargs="+", default=[], metavar="PATH")
+    parser.add_argument("--install", metavar="COMMAND", help="runs before each commit is judged")
     parser.add_argument("--policy", type=Path, help="in place of the one that `witness init` writes")
     parser.add_argument("--output", type=Path, default=Path("replay.jsonl"))
     parser.add_argument("--summary", type=Path, nargs="+", metavar="RESULTS")
