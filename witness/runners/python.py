@@ -1,6 +1,7 @@
 """What any Python runner needs for the first policy: the projects, their environment and their linters."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from witness.runners.starter import Check, Kind, Starter, is_projects_own, proje
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt", "manage.py")
 _SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "mypy.ini")
 _MANAGERS = {"uv": "uv.lock", "poetry": "poetry.lock"}
+_EXTEND_EXCLUDE = re.compile(r"(?m)^extend[-_]exclude *[=:](.*(?:\n[ \t].*)*)")
 # Each check, with its tool's own files, and its section of shared ones.
 _LINTERS = (
     (
@@ -30,6 +32,8 @@ _LINTERS = (
     ),
     (Check("black", "The code is formatted", "black --check . 2>&1", Kind.FORMAT), (), "[tool.black]"),
     (Check("flake8", "flake8 finds nothing new", "flake8", Kind.LINT), (".flake8",), "[flake8]"),
+    # Only this plug-in's command is sure to read the section.
+    (Check("flake8", "flake8 finds nothing new", "flake8p", Kind.LINT), (), "[tool.flake8]"),
     (
         Check("mypy", "There is no new type error", "mypy .", Kind.TYPES, caches=(".mypy_cache",)),
         ("mypy.ini", ".mypy.ini"),
@@ -73,9 +77,26 @@ def checks(tree: Tree, folder: str) -> Iterator[Check]:
     shared = "\n".join(tree.text(join(folder, name)) for name in _SHARED_FILES)
     for check, own_files, section in _LINTERS:
         if section in shared or any(join(folder, name) in tree.entries for name in own_files):
-            options = shared.partition(section)[2].partition("\n[")[0]
-            command = "mypy" if check.id == "mypy" and "\nfiles" in options else check.command
+            own = [tree.text(join(folder, name)) for name in own_files]
+            options = "\n".join([*own, shared]).partition(section)[2].partition("\n[")[0]
+            command = check.command
+            if check.id == "mypy" and "\nfiles" in options:
+                command = "mypy"
+            if check.id == "flake8":
+                command += _excluding_environments(tree, folder, options)
             yield replace(check, command=tool_prefix(tree.repo.root, folder) + command)
+
+
+def _excluding_environments(tree: Tree, folder: str, options: str) -> str:
+    """Return the flag that keeps flake8 out of installed packages, as it reads no `.gitignore`."""
+    names = {".venv", "venv", "node_modules"}
+    for project in (folder, *projects(tree, *_PROJECT_FILES)):
+        if venv := _venv(tree.repo.root, project):
+            names.add(venv.name)
+    # The flag takes the place of the project's own setting.
+    if setting := _EXTEND_EXCLUDE.search(re.sub(r"#.*", "", options)):
+        names.update(re.findall(r"""[^\s,"']+""", setting[1].strip().removeprefix("[").removesuffix("]")))
+    return " --extend-exclude " + shlex.quote(",".join(sorted(names)))
 
 
 def _test_folders(tree: Tree, tests: list[str]) -> list[str]:
