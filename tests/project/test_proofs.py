@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 import yaml
-from helpers.stacks import package, staged
+from helpers.stacks import package, staged, use
 from helpers.support import POLICY, manifest
 
 from witness.core.claims import Policy, Suite
@@ -115,3 +115,26 @@ def test_a_lock_file_that_comes_later_is_checked_and_no_package_is_touched(empty
 def test_alembic_is_run_only_on_a_database_of_the_snapshots_own(empty, address, script, migrate, found):
     tree = staged(empty, {"alembic.ini": f"sqlalchemy.url = {address}\n", "alembic/env.py": script})
     assert [check.command for check in drift.migration_checks(tree, Policy(migrate=migrate))] == found
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "program"),
+    [
+        (".flake8", "[flake8]\nextend-exclude =\n    docs,  # Old\n    *_pb2.py\nselect = E\n", "flake8"),
+        ("pyproject.toml", '[tool.flake8]\nextend-exclude = ["docs", "*_pb2.py"]\n', "flake8p"),
+    ],
+)
+def test_flake8_reads_no_installed_package_and_keeps_the_projects_exclusions(empty, name, settings, program):
+    empty.write({".gitignore": "env\n", "env/pyvenv.cfg": "", "env/bin/python": ""})
+    [check] = survey(staged(empty, {name: settings, "shop.py": ""})).checks
+    assert check.command == f"{program} --extend-exclude '*_pb2.py,.venv,docs,env,node_modules,venv'"
+
+
+def test_a_go_modules_first_dependency_needs_its_go_sum(empty):
+    use(empty, "go")
+    module = "module shop\n\ngo 1.18\n"
+    [check] = drift.lock_checks(staged(empty, {"go.mod": module, "shop.go": "package shop\n"}))
+    assert empty.run("sh", "-c", check.command).returncode == 0
+    required = module + "require example.invalid/tax v1.0.0\n"
+    empty.write({"go.mod": required, "shop.go": 'package shop\nimport _ "example.invalid/tax"\n'})
+    assert "missing go.sum entry" in empty.run("sh", "-c", check.command).stderr

@@ -57,7 +57,8 @@ def lock_checks(tree: Tree) -> Iterator[Check]:
             if path not in tree.entries:
                 if not _is_to_come(lock, tree, folder) or tree.repo.ignores(path):
                     continue
-                command = f"if [ -f {lock.file} ]; then {command}; fi"
+                if lock.tool != "go":  # Go itself knows whether a module needs a go.sum.
+                    command = f"if [ -f {lock.file} ]; then {command}; fi"
             says = f"The lock file {lock.file} matches {lock.manifest}"
             paths = (f"/**/{lock.manifest}", f"/{lock.file}")
             yield placed(Check(f"{lock.tool}-lock", says, command, Kind.LOCK, paths=paths), folder)
