@@ -123,3 +123,18 @@ def test_a_real_command_is_held_to_its_new_findings(empty):
     assert empty.stage({"old.py": "x = 1\nprint('theirs')\n"}).check()["result"] == "approved"
     row = empty.stage({"new.py": "print('ours')\n"}).check().row()
     assert row["verdict"] == "refuted" and "ours" in str(row) and "theirs" not in str(row)
+
+
+@pytest.mark.parametrize("tool", ["eslint", "tsc", "biome"])
+def test_a_first_finding_is_located_though_the_tool_ran_in_a_folder(tool):
+    output = prints(FORMATS[tool].replace("/my shop/", "/my shop/web/"), exit=1)
+    finding = judged({}, {"web/a.py": ""}, **{SUBJECT: output})
+    assert finding.location == Location("web/a.py", 3) and "os" in finding.observed
+
+
+def test_a_check_that_names_no_line_points_to_the_changed_file_that_it_reads_and_not_to_a_warning(empty):
+    claim = {"run": "python check.py", "paths": ["*.py"]}
+    script = "import warnings\nwarnings.warn('The password is weak')\nexit('A migration is missing')\n"
+    empty.commit({POLICY: manifest(claim), "check.py": script})
+    row = empty.stage({"models.py": "note = 1\n", "notes.txt": "More"}).check().row()
+    assert (row["verdict"], row["location"]["file"]) == ("refuted", "models.py")

@@ -11,22 +11,18 @@ Each of the base's findings excuses one at most.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from witness.core.claims import Claim
-from witness.core.errors import Location
-from witness.core.paths import join
-from witness.core.probes import Output, Problem, ReadSources, RunCommand
+from witness.core.probes import Output, Problem, RunCommand
 from witness.core.text import count, without_colour
-from witness.core.verdicts import Failure, Finding, Verdict
+from witness.core.verdicts import Finding, Verdict
 from witness.evidence.commands import printed
+from witness.evidence.findings import Found, findings_in, naming
 from witness.evidence.judging import JudgeInput, Judging, observe, unverified
-from witness.source import shell
-from witness.source.diagnostics import diagnostics_in
 
-_NUMBER = re.compile(r"\b\d+\b")
 _STOPPED_LISTING = re.compile(r"(?i)diagnostics not shown|too many errors")
 # mypy and tsc check no types while a file does not parse, or their set-up is wrong.
 _STOPPED_CHECKING = re.compile(
@@ -35,21 +31,6 @@ _STOPPED_CHECKING = re.compile(
 )
 _KEPT_OF_STDERR = 60_000
 _SIMILAR = 0.7
-_MAX_SHOWN = 20
-
-
-@dataclass(frozen=True)
-class _Found:
-    location: Location
-    message: str
-    source: str
-    """The line that it points to, without its indent."""
-    is_warning: bool
-
-    @property
-    def wording(self) -> str:
-        """The message without its spacing and its numbers, which may be those of lines."""
-        return " ".join(_NUMBER.sub("0", self.message).split())
 
 
 def judge_failure(claim: Claim, inputs: JudgeInput, output: Output, refuted: Finding) -> Judging[Finding]:
@@ -57,8 +38,8 @@ def judge_failure(claim: Claim, inputs: JudgeInput, output: Output, refuted: Fin
     before = yield from observe(RunCommand(inputs.base, claim.target[0], inputs.timeout(claim), afresh=True))
     if before.problem or before.exit == claim.expect.exit:
         return refuted
-    now = yield from _findings(claim, inputs.subject, output)
-    old = yield from _findings(claim, inputs.base, before)
+    now = yield from findings_in(claim, inputs.subject, output)
+    old = yield from findings_in(claim, inputs.base, before)
     # A warning fails a command only by the project's choice, which shows once nothing else does.
     now = [found for found in now if not found.is_warning] or now
     new = _without(now, old)
@@ -91,37 +72,7 @@ def _stopped_checking(output: Output) -> bool:
     return bool(_STOPPED_CHECKING.search(without_colour(f"{output.stdout}\n{output.stderr}")))
 
 
-def _findings(claim: Claim, tree: str, output: Output) -> Judging[list[_Found]]:
-    diagnostics = list(dict.fromkeys(diagnostics_in(f"{output.stdout}\n{output.stderr}")))
-    words = [word for command in shell.commands_in(claim.target[0]) for word in command.words]
-    candidates = {one.path: list(_possible_paths(one.path, words)) for one in diagnostics}
-    wanted = sorted({path for paths in candidates.values() for path in paths})
-    sources = yield from observe(ReadSources(tree, tuple(wanted)))
-    lines = {path: text.split("\n") for path, text in sources.items()}
-    findings = []
-    for one in diagnostics:
-        known = [path for path in candidates[one.path] if path in sources]
-        if known or (one.line and "." in one.path):
-            location = Location(known[0] if known else one.path, one.line)
-            findings.append(_Found(location, one.message, _line_at(location, lines), one.is_warning))
-    return findings
-
-
-def _possible_paths(printed: str, words: Sequence[str]) -> Iterator[str]:
-    """Yield what a path may be from the root: the tool may have run in a folder, or print it in full."""
-    for word in words:
-        yield join(word, printed)
-    parts = printed.split("/")
-    for start in range(len(parts)):
-        yield join(".", "/".join(parts[start:]))
-
-
-def _line_at(location: Location, lines: Mapping[str, Sequence[str]]) -> str:
-    number = location.line or 0
-    return "".join(lines.get(location.file, ())[number - 1 : number]).strip()
-
-
-def _without(now: Sequence[_Found], old: Sequence[_Found]) -> list[_Found]:
+def _without(now: Sequence[Found], old: Sequence[Found]) -> list[Found]:
     unused = defaultdict(list)
     for found in old:
         unused[found.wording].append(found)
@@ -131,7 +82,7 @@ def _without(now: Sequence[_Found], old: Sequence[_Found]) -> list[_Found]:
     return new
 
 
-def _take_match(found: _Found, unused: list[_Found], is_same: Callable[[_Found, _Found], bool]) -> bool:
+def _take_match(found: Found, unused: list[Found], is_same: Callable[[Found, Found], bool]) -> bool:
     for old in unused:
         if is_same(found, old):
             unused.remove(old)
@@ -139,28 +90,24 @@ def _take_match(found: _Found, unused: list[_Found], is_same: Callable[[_Found, 
     return False
 
 
-def _is_in_place(found: _Found, old: _Found) -> bool:
+def _is_in_place(found: Found, old: Found) -> bool:
     return found.location.file == old.location.file and found.source == old.source
 
 
-def _has_moved(found: _Found, old: _Found) -> bool:
+def _has_moved(found: Found, old: Found) -> bool:
     return bool(found.source) and found.source == old.source
 
 
-def _was_edited(found: _Found, old: _Found) -> bool:
+def _was_edited(found: Found, old: Found) -> bool:
     if found.location.file != old.location.file:
         return False
     return SequenceMatcher(None, found.source, old.source).ratio() >= _SIMILAR
 
 
-def _refuted_by(new: Sequence[_Found], old: int, refuted: Finding) -> Finding:
-    first, *others = new
+def _refuted_by(new: Sequence[Found], old: int, refuted: Finding) -> Finding:
     return replace(
-        refuted,
-        observed=first.message or f"it names {first.location.file}",
+        naming(new, refuted),
         expected="no finding that the base lacks",
         base=f"fails too, with {count(old, 'finding')} not shown here; {len(new)} new",
-        location=first.location,
         output="",
-        more=tuple(Failure(one.location.file, one.message, one.location) for one in others[:_MAX_SHOWN]),
     )

@@ -9,6 +9,7 @@ from witness.core.verdicts import Finding, Strength, Verdict
 from witness.evidence import app, exit_code_only, expect, only_new
 from witness.evidence.commands import hollow, obstacle, summary
 from witness.evidence.expect import Miss
+from witness.evidence.findings import with_place
 from witness.evidence.judging import (
     JudgeInput,
     Judging,
@@ -50,7 +51,10 @@ def judge(claim: Claim, inputs: JudgeInput) -> Judging[Finding]:
                 location=output.mentions,
                 output=app.shown(output) if output.exit != claim.expect.exit else output.log,
             )
-            if claim.only_new and output.exit != claim.expect.exit:
+            if output.exit == claim.expect.exit:
+                return refuted
+            refuted = yield from with_place(claim, inputs, output, refuted)
+            if claim.only_new:
                 return (yield from only_new.judge_failure(claim, inputs, output, refuted))
             return refuted
     wanted = expect.describe(claim.expect, f"exit {claim.expect.exit}")

@@ -36,6 +36,7 @@ _NOT_FOUND = re.compile(
     r"|^\S*python[\d.]*: (No module named .*)$",
     re.MULTILINE,
 )
+_PYTHON_WARNING = re.compile(r": \w+Warning: ")
 
 
 class NoContextError(Exception):
@@ -197,7 +198,7 @@ def mentioned(text: str, files: Container[str], folder: str = ".") -> Location |
         path = os.path.normpath(os.path.join(folder, mention.path))
         if path not in files:
             path = os.path.normpath(mention.path)
-        if path not in files:
+        if path not in files or _PYTHON_WARNING.match(text, mention.end):
             continue
         location = Location(path, mention.line)
         first = first or location

@@ -14,7 +14,7 @@ _UNDER_A_HEADING = re.compile(r"\s*(\d+):\d+\s+(.+)")
 _FILE = re.compile(r"[^\s:'\"`]+\.\w+$")
 _COLUMN = re.compile(r"^[:,]?\d*[)\]]?[\s:-]*")
 _ASIDE = re.compile(r"(?i)(note|help|hint|info|information)\b:?\s")
-_WARNING = re.compile(r"(?i)warning\b")
+_WARNING = re.compile(r"(?i)\w*warning\b")
 _MOST_WORDS_AROUND_A_FILE = 4
 
 
