@@ -2,19 +2,21 @@
 
 import ctypes
 import os
-import resource
+import platform
 import statistics
+import struct
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 WITNESS = Path(sys.executable).parent / "witness"
 
-_PR_SET_CHILD_SUBREAPER = 36
-_PATIENCE_SECONDS = 2
+_PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}
+_SOFTWARE, _TASK_CLOCK = 1, 1
+_DISABLED, _INHERIT, _EXCLUDE_KERNEL, _ENABLE_ON_EXEC = 1, 1 << 1, 1 << 5, 1 << 12
+_CLOSE_ON_EXEC = 8
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,19 @@ class Race:
 
 
 def processor_seconds(
-    argv: Sequence[str | Path], folder: Path, env: Mapping[str, str], exits: Sequence[int] = (0,)
+    argv: Sequence[str | Path],
+    folder: Path,
+    env: Mapping[str, str],
+    exits: Sequence[int] = (0,),
+    stdin: str = "",
 ) -> float:
     """Run a command, and return the processor time of all the processes that it started."""
-    # Nobody waits for the first process of a sandbox, so its time would be lost unless we adopt it.
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    before = _time_of_children()
-    done = subprocess.run(argv, cwd=folder, env=env, input="", capture_output=True, errors="replace")
+    with open(_clock_for_children(), "rb", buffering=0) as clock:
+        done = subprocess.run(argv, cwd=folder, env=env, input=stdin, capture_output=True, errors="replace")
+        nanoseconds = int.from_bytes(clock.read(8), sys.byteorder)
     if done.returncode not in exits:
         raise SystemExit(f"{argv} exited {done.returncode}:\n{done.stdout[-3000:]}{done.stderr[-2000:]}")
-    _wait_for_orphans()
-    return _time_of_children() - before
+    return nanoseconds / 1e9
 
 
 def print_races(races: Iterable[Race], tries: int) -> None:
@@ -53,17 +56,19 @@ def print_races(races: Iterable[Race], tries: int) -> None:
         )
 
 
-def _time_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def _clock_for_children() -> int:
+    """Open a counter of Linux that adds up the time of each program that is started from now on.
 
-
-def _wait_for_orphans() -> None:
-    give_up = time.monotonic() + _PATIENCE_SECONDS  # A build tool's daemon may never end.
-    while time.monotonic() < give_up:
-        try:
-            pid, _ = os.waitpid(-1, os.WNOHANG)
-        except ChildProcessError:
-            return
-        if not pid:
-            time.sleep(0.01)
+    `getrusage` would miss the processes that die with their sandbox, as nobody waits for them.
+    """
+    if sys.platform != "linux" or platform.machine() not in _PERF_EVENT_OPEN:
+        raise SystemExit("The benchmarks need Linux, on x86-64 or ARM64.")
+    # This clock counts the kernel's time regardless, but only root may ask for it.
+    flags = _DISABLED | _INHERIT | _EXCLUDE_KERNEL | _ENABLE_ON_EXEC
+    request = struct.pack("IIQ24xQ16x", _SOFTWARE, 64, _TASK_CLOCK, flags)
+    libc = ctypes.CDLL(None, use_errno=True)
+    clock: int = libc.syscall(_PERF_EVENT_OPEN[platform.machine()], request, 0, -1, -1, _CLOSE_ON_EXEC)
+    if clock < 0:
+        cause = os.strerror(ctypes.get_errno())
+        raise SystemExit(f"No clock for processes ({cause}). Run: sudo sysctl kernel.perf_event_paranoid=2")
+    return clock
