@@ -55,15 +55,6 @@ def test_the_tests_get_a_private_database_in_place_of_the_one_in_dotenv(empty, d
     assert "Playwright's tests in ui are left out" in printed
 
 
-@needs_bubblewrap
-def test_a_database_that_a_change_brings_is_out_of_its_tests_reach(empty, developers):
-    empty.commit({POLICY: manifest({"keeps": "all"}), "test_old.py": "def test_old():\n    pass\n"})
-    source = CONNECTS.format(address=repr(address(developers)))
-    report = empty.stage({"test_it.py": source, "requirements.txt": "psycopg\n"}).check()
-    assert not report.passed
-    assert any(note["id"] == "new-database" and "test_it.py:5" in note["text"] for note in report["notes"])
-
-
 def test_tests_that_would_reach_the_developers_database_are_run_by_nothing(empty, developers):
     source = CONNECTS.format(address=repr(address(developers)))
     printed, policy = init(empty.commit({"test_it.py": source, "requirements.txt": "psycopg\n"}))

@@ -66,3 +66,12 @@ def test_an_ignored_folder_that_the_failing_code_names_gets_a_warning(kept):
     test = "import os\n\ndef test_built():\n    found = os.path.exists('built')\n    assert found\n"
     kept.write({"built/index": "", ".git/info/exclude": "built\n"}).stage({"tests/test_built.py": test})
     assert "links: [built]" in " ".join(kept.check()["warnings"])
+
+
+@pytest.mark.parametrize("value, is_checked", [("1", False), ("0", True)])
+def test_a_test_that_skips_for_want_of_a_variable_guards_nothing(kept, value, is_checked):
+    guard = "@pytest.mark.skipif(os.environ.get('SHOP_SLOW') != '1', reason='slow')"
+    kept.commit({"tests/test_slow.py": f"import os, pytest\n\n{guard}\ndef test_slow():\n    pass\n"})
+    report = kept.stage({"settings.py": "UNUSED = 1\n"}).check(SHOP_SLOW=value)
+    assert report.passed == is_checked
+    assert is_checked or "pass_env: [SHOP_SLOW]" in report.row("suite")["next"]

@@ -205,6 +205,8 @@ class Policy:
     teardown: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
+    reach: tuple[int, ...] = ()
+    """The ports of the developer's own database servers that evidence may connect to."""
     sandbox: str = "auto"
     timeout: float = 1800
     jobs: int = 1

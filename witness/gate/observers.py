@@ -10,6 +10,7 @@ from witness.evidence import command_of
 from witness.evidence.judging import drive
 from witness.observe.cache.saving import SavingExecutor
 from witness.observe.executor import Executor
+from witness.observe.fence import Fence
 from witness.observe.sandboxes import profile_for
 from witness.reviews.inputs import Inputs
 from witness.reviews.migrate import drop_of
@@ -35,14 +36,14 @@ def _observer(kind: type[AnyExecutor], inputs: Inputs, plan: Plan, fresh: bool) 
     observer = kind(
         inputs.subject, inputs.change.base, inputs.policy, profile, context.hidden_paths, fresh or context.ci
     )
+    if context.ci:  # A job's servers are there for its tests.
+        observer.runtime.fence = Fence()
     observer.services.databases.from_empty = drop_of(plan) is not None
     observer.watch = drive(watch_for(inputs, plan), observer.observe)
     return observer
 
 
 def sandbox_profile(plan: Plan) -> str:
-    if plan.cut_off:
-        return "sealed"
     commands = filter(None, map(command_of, plan.claims))
     return profile_for(plan.judge_input.policy, commands)
 

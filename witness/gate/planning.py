@@ -9,7 +9,7 @@ from witness.core.claims import ROW_IDS, Claim, Condition, Rule, Task
 from witness.core.errors import Location, WitnessError
 from witness.core.paths import POLICY, POLICY_NAMES, matches, task_name
 from witness.core.text import closest, some
-from witness.core.verdicts import Note, Row
+from witness.core.verdicts import Row
 from witness.evidence import kind_of, needs_model, on_tests
 from witness.evidence.judging import JudgeInput
 from witness.gate.builtin import rules
@@ -17,7 +17,6 @@ from witness.gate.builtin.contract import contract_row
 from witness.gate.builtin.scope import scope_row
 from witness.git.changes import without_tasks
 from witness.manifest.exempt import is_exempt
-from witness.observe.apps.addresses import first_added
 from witness.reviews.inputs import Inputs
 from witness.reviews.plan import Plan
 from witness.reviews.request import selected_rows
@@ -65,9 +64,6 @@ def make_plan(inputs: Inputs, selection: Selection = FULL_RUN) -> Plan:
     applied = _rules_to_apply(matching, inputs, selection)
     required = {need: rule.location for rule in reversed(applied) for need in rule.require}
 
-    judge_input = _judge_input(inputs, tasks, claims, [*stated, *standing])
-    database = _new_database(inputs, judge_input.changed)
-
     return Plan(
         selection=selection,
         partial=bool(selection.claims) or selection.quick or other_tasks,
@@ -77,30 +73,10 @@ def make_plan(inputs: Inputs, selection: Selection = FULL_RUN) -> Plan:
         claims=tuple(claims),
         required=required,
         standing=tuple(standing),
-        cut_off=bool(database),
         builtin_rows=tuple(row for row in _builtin_rows(inputs, applied, facts) if selection.chooses(row.id)),
-        notes=(*inputs.policy_notes, *rules.revert_notes(inputs.run_context), *inputs.ticks.notes, *database),
-        judge_input=judge_input,
+        notes=(*inputs.policy_notes, *rules.revert_notes(inputs.run_context), *inputs.ticks.notes),
+        judge_input=_judge_input(inputs, tasks, claims, [*stated, *standing]),
     )
-
-
-def _new_database(inputs: Inputs, changed: Sequence[str]) -> list[Note]:
-    """Return a note if the change leads the tests to a database that is newer than the policy.
-
-    A teardown may empty it. CI has no such database, and `setup` may start one for the tests.
-    """
-    policy = inputs.policy
-    if inputs.run_context.ci or policy.sandbox != "auto" or policy.setup:
-        return []
-    addresses = first_added(inputs.subject, inputs.base, changed, policy)
-    if not addresses:
-        return []
-    text = (
-        f"The change names a database that may be yours ({some(list(map(str, addresses)), 3)}), so its "
-        "evidence ran without a network. Before later checks reach it, give the policy a private one under "
-        "`services`, or `sandbox: sealed`. To let the tests use yours, set its variable under `env`."
-    )
-    return [Note("new-database", text, Location(addresses[0].path))]
 
 
 def _selected_tasks(inputs: Inputs, selection: Selection) -> list[Task]:

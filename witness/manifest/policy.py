@@ -52,6 +52,7 @@ def read_policy(content: bytes, path: str, *trees: Tree) -> Policy:
         links=links,
         cache=cache,
         pass_env=manifest.texts("pass_env"),
+        reach=tuple(map(int, manifest.data.get("reach") or ())),
         jobs=int(manifest.data.get("jobs", 1)),
         exempt=manifest.patterns("exempt"),
         claims=claims,

@@ -6,7 +6,7 @@ from witness.core.claims import Policy
 from witness.core.probes import Problem, ScriptRun
 from witness.core.text import clip, tail
 
-_NO_CONNECTION = re.compile(
+NO_CONNECTION = re.compile(
     r"(?i)connection ?refused|ECONNREFUSED|network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND"
     r"|failure in name resolution|name or service not known|nodename nor servname|could not resolve host"
     r"|could not translate host name|can(?:no|')t connect to|connection to server .* failed"
@@ -20,7 +20,7 @@ _REMEDY = (
 def withheld_from_app(now: ScriptRun) -> Problem | None:
     """Return the problem of a script during which the app tried in vain to reach the outside."""
     for line in reversed(now.output.log.splitlines()):
-        if _NO_CONNECTION.search(line):
+        if NO_CONNECTION.search(line):
             return _sealed(clip(line.strip(), 200))
     return None
 
@@ -32,7 +32,7 @@ def withheld(now: ScriptRun, before: ScriptRun, policy: Policy) -> Problem | Non
     if now.crash.own and now.crash.location:  # It may be asking a server that the change should have started.
         return None
     lacks_secret = not set(policy.pass_env).isdisjoint(re.findall(r"\w+", now.crash.error))
-    if not (lacks_secret or _NO_CONNECTION.search(f"{now.crash.error}\n{tail(now.output.stderr, 20)}")):
+    if not (lacks_secret or NO_CONNECTION.search(f"{now.crash.error}\n{tail(now.output.stderr, 20)}")):
         return None
     return _sealed(now.crash.error)
 

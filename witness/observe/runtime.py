@@ -1,6 +1,7 @@
 """The conditions under which a run's commands execute."""
 
 import threading
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,9 +10,11 @@ from witness.core.change import HiddenPaths
 from witness.core.own_code import own_code
 from witness.core.probes import Problem
 from witness.core.text import digest
+from witness.git.trees import Tree
 from witness.observe import environment, sandboxes
 from witness.observe.cache.fingerprint import fingerprint
 from witness.observe.context import Contexts
+from witness.observe.fence import Fence, find_fence
 from witness.observe.sandboxes.hiding import with_hidden_paths
 from witness.observe.sandboxes.sandbox import Sandbox
 
@@ -26,17 +29,27 @@ class Runtime:
         self, root: Path, contexts: Contexts, profile: str, hidden_paths: HiddenPaths | None
     ) -> None:
         self._root = root
+        self.trees: Callable[[], Sequence[Tree]] = tuple
+        """Gives the trees whose database addresses the fence goes by."""
         self._contexts = contexts
         self._policy = contexts.policy
-        self._profile = profile
+        self._wanted_profile = profile
         self._hidden_paths = hidden_paths
         self.variables = cache(self._variables)
         self.surroundings = cache(self._surroundings)
 
     @cached_property
+    def fence(self) -> Fence:
+        return find_fence(self.trees(), self._policy)
+
+    @property
+    def _profile(self) -> str:
+        return "sealed" if self.fence.sealed_for else self._wanted_profile
+
+    @cached_property
     def sandbox(self) -> Sandbox | Problem:
         """The sandbox for the commands of claims, or why there is none."""
-        return with_hidden_paths(sandboxes.choose(self._profile), self._hidden_paths)
+        return self.fence.around(with_hidden_paths(sandboxes.choose(self._profile), self._hidden_paths))
 
     @property
     def isolation(self) -> str:
@@ -88,7 +101,7 @@ class Runtime:
         names = [field.name for field in fields(policy) if field.name not in _ONLY_FOR_JUDGING]
         settings = {name: repr(getattr(policy, name)) for name in names}
         sandbox = None if isinstance(self.sandbox, Problem) else (self.sandbox.profile, self.isolation)
-        return digest(own_code(), str(self._root), settings, sandbox, self.fingerprint)
+        return digest(own_code(), str(self._root), settings, sandbox, self.fence.ports, self.fingerprint)
 
     def _variables(self, folder: str, sealed: bool = False) -> dict[str, str]:
         """Return the variables for a command that starts in this folder, before the policy's `env`."""

@@ -28,7 +28,7 @@ from witness.manifest.tasks import Tasks
 from witness.models import backends
 from witness.models.backends import auto
 from witness.observe import sandboxes
-from witness.observe.apps.addresses import is_given, unreplaced
+from witness.observe.apps.addresses import find_addresses, is_given, is_left
 from witness.observe.browser.finding import find_browser
 from witness.observe.executor import Executor
 from witness.observe.lacking import as_lines
@@ -156,7 +156,7 @@ def _models(repo: Repository, policy: Policy) -> Iterator[Diagnosis]:
 
 def _what_runs(change: Change, subject: Tree, policy: Policy) -> Iterator[Diagnosis]:
     """Start the services and run the tests, unless that could reach a database of the developer's."""
-    addresses = unreplaced(subject, policy)
+    addresses = [address for address in find_addresses(subject) if is_left(address, policy)]
     reached = [str(address) for address in addresses if is_given(address, subject, policy)]
     if reached and policy.sandbox != "sealed":
         text = (

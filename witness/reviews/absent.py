@@ -1,4 +1,4 @@
-"""Reading failures for signs of an ignored file or a variable that the snapshot lacked.
+"""Reading failures and skips for signs of an ignored file or a variable that the snapshot lacked.
 
 Such a failure makes no sense in the work tree, so a warning names the cause. If the base fails that way too,
 the test guards nothing, and its claim is not confirmed. A check lends nothing that the policy does not, so it
@@ -13,17 +13,20 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from witness.core.claims import Claim
+from witness.core.errors import Location
 from witness.core.paths import HOME, POLICY, within
 from witness.core.probes import TestResult
-from witness.core.testids import selector_in
+from witness.core.testids import file_of, selector_in
 from witness.core.text import some
 from witness.core.verdicts import Finding, Note, Row, Run, Verdict
+from witness.evidence import kind_of
 from witness.evidence.judging import Judging, observe
 from witness.evidence.keeps.signatures import is_among
 from witness.evidence.keeps.stages import compare
 from witness.evidence.shared_runs import SharedRuns, in_company
 from witness.observe import lacking
 from witness.observe.environment import dotenv_values
+from witness.reviews import fenced
 from witness.reviews.inputs import Inputs
 from witness.reviews.review import Case, Found, Review
 from witness.source.files import is_source
@@ -49,8 +52,13 @@ def _run(case: Case) -> Judging[Found]:
     rows = []
     for row in case.rows:
         claim = claims.get((row.task, row.id))
-        if claim and row.finding.confirmed and _old_failures(row.finding.notes):
-            finding = yield from _unless_unguarded(row.finding, claim, case)
+        finding = None
+        if claim and not row.finding.confirmed:
+            complaints = [row.finding.observed, *row.finding.output.splitlines()]
+            finding = fenced.explained(row.finding, complaints, case.observer.runtime.fence)
+        elif claim and kind_of(claim).runs_base_tests:
+            finding = yield from _if_unguarded(row.finding, claim, case)
+        if finding:
             rows.append(replace(row, finding=finding))
     return Found(rows=rows)
 
@@ -59,32 +67,61 @@ def _run(case: Case) -> Judging[Found]:
 REVIEW = Review(is_due=lambda case: not case.inputs.run_context.ci, run=_run)
 
 
-def _unless_unguarded(holding: Finding, claim: Claim, case: Case) -> Judging[Finding]:
-    """Return the finding, made unverified if it excused a failure which is only the snapshot's."""
-    inputs = case.inputs
+def _if_unguarded(holding: Finding, claim: Claim, case: Case) -> Judging[Finding | None]:
+    """Return the finding as not checked, if it excused a failure or a skip which is only the snapshot's."""
     given = yield from in_company(claim, case.plan.judge_input)
     for suite, ids in given.suites_of(claim).items():
         runs = SharedRuns.of(claim, given, suite)
+        current = yield from observe(runs.probe(given.subject))
+        if len(current.passed) == len(current.results):
+            continue
         found = yield from compare(runs)
-        failed = sorted(id for id in found.old_failures if not ids or selector_in(ids, id))
-        failures = [found.current.results[id] for id in failed]
-        signs = _Signs(inputs, [], [Note("old-failure", one.observed, one.location) for one in failures])
-        paths, variables = signs.paths(), signs.variables()
-        if not (paths or variables):
-            continue
-        if not signs.are_plain() and not (yield from _depend_on(signs.made_up_values(), failures, runs)):
-            continue
-        lines = lacking.as_lines(lacking.lending(inputs.subject, inputs.policy, paths, variables))
-        return replace(
-            holding,
-            verdict=Verdict.UNVERIFIED,
-            observed=f"tests that use your {some([*paths, *variables])} fail on the base too, "
-            "since a snapshot lacks it. So nothing guards their code",
-            next=f"add {lines} to {POLICY}, and commit that by itself",
-            location=failures[0].location,
-            not_checked=True,
-        )
-    return holding
+        for idle, skips in ((found.old_failures, False), (found.always_skipped, True)):
+            results = [found.current.results[id] for id in sorted(idle) if not ids or selector_in(ids, id)]
+            complaints = [result.observed for result in results]
+            finding = fenced.explained(holding, complaints, case.observer.runtime.fence, skips)
+            if results and not finding:
+                finding = yield from _if_lacking(holding, results, runs, case.inputs)
+            if finding:
+                return replace(finding, location=results[0].location)
+    return None
+
+
+def _if_lacking(
+    holding: Finding, idle: Sequence[TestResult], runs: SharedRuns, inputs: Inputs
+) -> Judging[Finding | None]:
+    """The tests all fail on both trees, or all skip."""
+    notes = [Note("old-failure", one.observed, one.location or Location(file_of(one.id))) for one in idle]
+    signs = _Signs(inputs, [], notes)
+    paths, variables = signs.paths(), signs.variables()
+    if not (paths or variables):
+        return None
+    values = signs.made_up_values()
+    advice = f"add {lacking.as_lines(lacking.lending(inputs.subject, inputs.policy, paths, variables))}"
+    skips = idle[0].outcome == "skipped"
+    if skips and values:
+        is_lacking = yield from _run_with(values, idle, runs)
+        advice += " (or, to let them skip, an empty value under `env`)"
+    else:
+        is_lacking = signs.are_plain() or (not skips and (yield from _depend_on(values, idle, runs)))
+    if not is_lacking:
+        return None
+    return replace(
+        holding,
+        verdict=Verdict.UNVERIFIED,
+        observed=f"tests that use your {some([*paths, *variables])} {'skip' if skips else 'fail'} on the "
+        "base too, since a snapshot lacks it. So nothing guards their code",
+        next=f"{advice} to {POLICY}, and commit that by itself",
+        not_checked=True,
+    )
+
+
+def _run_with(values: dict[str, str], skipped: Sequence[TestResult], runs: SharedRuns) -> Judging[bool]:
+    """Whether any of these tests runs once the variables are set."""
+    probe = runs.probe(runs.inputs.subject, [result.id for result in skipped])
+    run = yield from observe(replace(probe, variables=tuple(values.items())))
+    ids = [result.id for result in skipped]
+    return any(selector_in(ids, id) for id in run.passed | run.failed)
 
 
 def _depend_on(values: dict[str, str], failures: Sequence[TestResult], runs: SharedRuns) -> Judging[bool]:

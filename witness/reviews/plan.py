@@ -27,8 +27,6 @@ class Plan:
     """The policy's claims that are due, whether or not the selection has them."""
     required: Mapping[str, Location]
     """What the matching rules require, each with the first rule that does."""
-    cut_off: bool
-    """The change names a database of the developer's, so its evidence gets no network."""
     builtin_rows: tuple[Row, ...]
     notes: tuple[Note, ...]
     judge_input: JudgeInput

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from witness.core.claims import Policy
 from witness.core.text import decode
 from witness.git.trees import Tree
 from witness.observe.apps import engines
-from witness.observe.environment import dotenv_values, is_dotenv
+from witness.observe.environment import dotenv_values
 from witness.observe.links import find_links, is_small
 from witness.runners.starter import is_projects_own
 from witness.source.files import is_code, is_source
@@ -22,9 +22,12 @@ HOST_VARIABLE = re.compile(rf"\b{_HOST}(?:HOST|HOSTNAME|SERVER)\b")
 
 _URL_VARIABLE = re.compile(r"\b(?:[A-Z]+_)*(?:DATABASE|POSTGRES|DB)_UR[LI]\b")
 _SCHEMES = r"postgres|postgresql|postgis|mysql2?|mariadb|rediss?|mongodb|mssql|sqlserver|oracle|cockroachdb"
-_URL = re.compile(rf"""\b((?:jdbc:)?(?:{_SCHEMES})(?:\+\w+)?)://(?:[^\s"'`/]*@)?([^\s"'`/:]*)""")
+_URL = re.compile(
+    rf"""\b((?:jdbc:)?(?:{_SCHEMES})(?:\+\w+)?)://(?:[^\s"'`/]*@)?([^\s"'`/:]*)(?::(\d{{1,5}})\b)?"""
+)
 _ABSOLUTE_FILE = re.compile(r"sqlite(\+\w+)?:////")
 _NO_REAL_HOST = re.compile(r".*[{$%<].*|host(name)?|(.*\.)?example(\.\w+)?")
+_THIS_MACHINE = re.compile(r"localhost|127\.[\d.]+|0\.0\.0\.0|\[?|::1|/.*")
 _EXAMPLES = (".example", ".sample", ".template", ".dist")
 _SETTINGS_FILES = (".ini", ".toml", ".cfg", ".json", ".prisma", ".yaml", ".yml")
 _PROJECT_FILES = ("package.json", "pytest.ini", "pyproject.toml", "setup.cfg")
@@ -45,11 +48,12 @@ _SERVER_SETTINGS = re.compile(
     | \bhost["']?\s*[:=]\s*["'](?:localhost|127\.0\.0\.1)["'] .{0,200} \b(?:database|dbname)["']?\s*[:=]
     | \b(?:database|dbname)["']?\s*[:=] .{0,200} \bhost["']?\s*[:=]\s*["'](?:localhost|127\.0\.0\.1)["']"""
 )
+_PORT_SETTING = re.compile(r"""(?i)\bport["']?\s*[:=]\s*["']?(\d+)""")
 
 
 @dataclass(frozen=True)
 class Address:
-    """Where a database is named. It holds no part of the address, which may have a password."""
+    """Where a database is named. It holds no text of the address, which may have a password."""
 
     place: str
     engine: str | None
@@ -60,6 +64,10 @@ class Address:
     """Empty where the variable holds only a host."""
     is_live: bool = True
     """False for an example, or a variable that nothing sets. These lead nowhere."""
+    ports: tuple[int, ...] = ()
+    """Those to which it may lead. A file has none."""
+    is_local: bool = False
+    """It is known to lead to this machine."""
 
     @property
     def path(self) -> str:
@@ -80,8 +88,9 @@ def find_addresses(tree: Tree) -> list[Address]:
     for address in in_variables(os.environ, "your shell", usual):
         if code_with(tree, address.variable, address.variable.lower()):
             addresses.append(address)
-    if engines.drivers(tree) or usual:
-        addresses += _in_code(tree, usual)
+    if not (engines.drivers(tree) or usual):
+        return list(dict.fromkeys(addresses))
+    addresses += _in_code(tree, usual)
     known = is_set.union(address.variable for address in addresses)
     found = {address.engine for address in addresses}
     for address in _only_named(tree, usual):
@@ -90,25 +99,19 @@ def find_addresses(tree: Tree) -> list[Address]:
     return list(dict.fromkeys(addresses))
 
 
-def unreplaced(tree: Tree, policy: Policy) -> list[Address]:
-    """Return the addresses that lead somewhere, and that the policy does not point elsewhere."""
-    return [one for one in find_addresses(tree) if one.is_live and one.variable not in policy.env]
+def is_left(address: Address, policy: Policy) -> bool:
+    """Return whether an address leads somewhere, and the policy neither replaces nor allows it."""
+    is_allowed = not ports_in_reach(policy).isdisjoint(address.ports)
+    return address.is_live and address.variable not in policy.env and not is_allowed
 
 
-def first_added(tree: Tree, base: Tree, changed: Collection[str], policy: Policy) -> list[Address]:
-    """Return the addresses that a snapshot has, if it is the change that brings them all.
-
-    A project that had one before has let its tests use that database.
-    """
-    gaining = set()
-    for path in changed:
-        is_read = _is_read_by_programs(path) or is_dotenv(tree.repo.root / path)
-        if is_read and _may_have_address(tree.text(path)) and not _may_have_address(base.text(path)):
-            gaining.add(path)
-    if not gaining:
-        return []
-    given = [address for address in unreplaced(tree, policy) if is_given(address, tree, policy)]
-    return given if all(address.path in gaining for address in given) else []
+def ports_in_reach(policy: Policy) -> set[int]:
+    """Return the ports of the developer's servers that the policy names, in `reach` or in its `env`."""
+    ports = set(policy.reach)
+    if not any(service.use for service in policy.services):  # Else `env` has the private ones' addresses.
+        for address in in_variables(policy.env, "", None):
+            ports.update(address.ports)
+    return ports
 
 
 def is_given(address: Address, tree: Tree, policy: Policy) -> bool:
@@ -147,12 +150,16 @@ def in_variables(variables: Mapping[str, str], place: str, usual: str | None) ->
     addresses = []
     for name, value in variables.items():
         url = _URL.search(value)
+        host = HOST_VARIABLE.fullmatch(name.upper())
         if url:
-            addresses.append(Address(place, engines.named_by(url[1]), name, url[1]))
+            addresses.append(_of_url(url, place, name))
         elif _ABSOLUTE_FILE.match(value):
             addresses.append(Address(place, None, name))
-        elif value and HOST_VARIABLE.fullmatch(name.upper()):
-            addresses.append(Address(place, engines.of_variable(name, usual), name))
+        elif value and host:
+            engine = engines.of_variable(name, usual)
+            ports = _ports(variables.get(f"{host[1]}PORT"), engine)
+            is_local = bool(_THIS_MACHINE.fullmatch(value))
+            addresses.append(Address(place, engine, name, ports=ports, is_local=is_local))
     return addresses
 
 
@@ -160,6 +167,18 @@ def code_with(tree: Tree, *patterns: str) -> dict[str, str]:
     """Return the text, less its comment lines, of the source and settings that match a pattern."""
     paths = filter(_is_read_by_programs, tree.search(patterns))
     return {path: _COMMENT.sub("", tree.text(path)) for path in paths}
+
+
+def _of_url(url: re.Match[str], place: str, variable: str) -> Address:
+    scheme, host, port = url.groups()
+    address = Address(place, engines.named_by(scheme), variable, scheme, ports=_ports(port, scheme))
+    return replace(address, is_local=bool(_THIS_MACHINE.fullmatch(host)))
+
+
+def _ports(named: str | None, kind: str | None) -> tuple[int, ...]:
+    if named and re.fullmatch(r"[0-9]{1,5}", named) and int(named) < 1 << 16:
+        return (int(named),)
+    return engines.ports_of(kind)
 
 
 def _is_read_by_programs(path: str) -> bool:
@@ -194,12 +213,12 @@ def _in_code(tree: Tree, usual: str | None) -> Iterator[Address]:
         for url in _URL.finditer(text):
             is_whole = url[2] or text.startswith("/", url.end())
             if is_whole and not _NO_REAL_HOST.fullmatch(url[2]):
-                variable = _variable_before(text, url.start())
-                yield Address(_place(path, text, url.start()), engines.named_by(url[1]), variable, url[1])
+                yield _of_url(url, _place(path, text, url.start()), _variable_before(text, url.start()))
     for path, text in code_with(tree, r"db\.backends\.|dbname|database").items():
         settings = _SERVER_SETTINGS.search(text)
         if settings and not (HOST_VARIABLE.search(text) or _URL_VARIABLE.search(text)):
-            yield Address(_place(path, text, settings.start()), usual)
+            port = _PORT_SETTING.search(text, max(0, settings.start() - 200), settings.end() + 200)
+            yield Address(_place(path, text, settings.start()), usual, ports=_ports(port and port[1], usual))
 
 
 def _only_named(tree: Tree, usual: str | None) -> Iterator[Address]:
@@ -209,7 +228,7 @@ def _only_named(tree: Tree, usual: str | None) -> Iterator[Address]:
         for host in HOST_VARIABLE.finditer(text):
             engine = engines.of_variable(host[0], usual)
             if engine in drivers.values():  # Without a value, a driver tries this machine.
-                yield Address(path, engine, host[0])
+                yield Address(path, engine, host[0], ports=engines.ports_of(engine))
         if usual and "sqlite" not in text:
             for name in _URL_VARIABLE.findall(text):
                 yield Address(path, usual, name, engines.scheme_for(usual, tree), is_live=False)
@@ -241,10 +260,6 @@ def _small_files(path: Path) -> list[Path]:
     if not is_small(path):
         return []
     return [file for file in (path, *path.rglob("*")) if file.is_file()]
-
-
-def _may_have_address(text: str) -> bool:
-    return bool(_URL.search(text) or _SERVER_SETTINGS.search(text) or HOST_VARIABLE.search(text))
 
 
 def _names_a_server(file: Path) -> bool:

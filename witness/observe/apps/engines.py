@@ -8,6 +8,11 @@ from witness.git.trees import Tree
 from witness.observe.apps.declared import compose_services
 from witness.runners.starter import is_projects_own
 
+PORTS = {"postgres": 5432, "mysql": 3306, "redis": 6379, "mongodb": 27017}
+PORTS |= {"mssql": 1433, "sqlserver": 1433, "oracle": 1521, "cockroachdb": 26257}
+USUAL_PORTS = (*PORTS.values(), 3307, 5433, 6380, 6432, 54322)
+"""With those of a second server, of PgBouncer and of Supabase's local one."""
+
 _NAMES = {"postgres": r"postg|pg", "mysql": r"mysql|mariadb", "redis": r"redis|valkey"}
 _DRIVERS = {
     "postgres": ("psycopg2", "psycopg2-binary", "psycopg", "asyncpg", "pg", "postgres", "pg-promise"),
@@ -16,6 +21,7 @@ _DRIVERS = {
     "mongodb": ("pymongo", "motor", "mongoengine", "mongodb", "mongoose"),
 }
 _PACKAGE_LISTS = re.compile(r"package\.json|pyproject\.toml|Pipfile|setup\.(py|cfg)|.*requirements.*\.txt")
+_PACKAGE_LIST_ENDINGS = ("package.json", "pyproject.toml", "Pipfile", "setup.py", "setup.cfg", ".txt")
 _DEFAULT_DRIVERS = ("psycopg2", "psycopg2-binary", "mysqlclient")
 
 
@@ -27,6 +33,13 @@ def named_by(word: str) -> str | None:
     return None
 
 
+def ports_of(word: str | None) -> tuple[int, ...]:
+    """Return where a scheme or an engine is served if no port is named: any usual port, if it is unknown."""
+    name = (word or "").removeprefix("jdbc:").partition("+")[0]
+    port = PORTS.get(named_by(name) or name)
+    return (port,) if port else USUAL_PORTS
+
+
 def of_variable(name: str, usual: str | None) -> str | None:
     """Return the engine that a variable's name has in it. One such as `DB_HOST` means the usual one."""
     for word in name.split("_"):
@@ -35,12 +48,13 @@ def of_variable(name: str, usual: str | None) -> str | None:
     return None if "MONGO" in name.upper() else usual
 
 
-@lru_cache(1)
+@lru_cache(2)
 def drivers(tree: Tree) -> dict[str, str]:
     """Return the database drivers that the project asks for, each with its engine."""
     words: set[str] = set()
-    for path in filter(is_projects_own, tree.entries):
-        if _PACKAGE_LISTS.fullmatch(posixpath.basename(path)) or re.search(r"requirements/.*\.txt", path):
+    for path in tree.under(".", *_PACKAGE_LIST_ENDINGS):
+        is_list = _PACKAGE_LISTS.fullmatch(posixpath.basename(path)) or "requirements/" in path
+        if is_list and is_projects_own(path):
             words.update(
                 re.findall(r"""(?m)(?:^\s*|["'])([\w-]+)(?=["'\[=<>~; ]|$)""", tree.text(path).lower())
             )

@@ -40,6 +40,7 @@ class Services:
         self._policy = policy = contexts.policy
         self._subject = subject
         self._runtime = runtime
+        runtime.trees = lambda: (subject, tree(tree_of(subject.repo, base)))
         self._opener = Opener(subject.repo.root, tree, contexts, runtime, mask)
         self._shared: dict[Need, tuple[App, ExitStack]] = {}
         self._sharing: dict[str, threading.Lock] = defaultdict(threading.Lock)

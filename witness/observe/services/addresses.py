@@ -1,6 +1,5 @@
 """The ports of a tree's services, and the variables that lead to them."""
 
-import errno
 import secrets
 import socket
 import threading
@@ -16,15 +15,10 @@ from witness.observe.context import NoContextError
 from witness.observe.services.servers import SERVERS
 from witness.observe.snapshots import SAVED, snapshots_home
 from witness.system.locks import try_lock
+from witness.system.ports import is_taken
 from witness.system.processes import POLL_SECONDS, CancelledError
 
 _FIRST_PRIVATE_PORT = 21000
-_HOSTS = (
-    (socket.AF_INET, "127.0.0.1"),
-    (socket.AF_INET, "0.0.0.0"),
-    (socket.AF_INET6, "::1"),
-    (socket.AF_INET6, "::"),
-)
 
 Ports = Mapping[Service, int]
 
@@ -71,7 +65,7 @@ def free_ports(
     with ExitStack() as turns:
         for service in sorted(fixed, key=fixed.__getitem__):
             turns.enter_context(_turn_at(fixed[service], root, cancel))
-            if _is_taken(fixed[service]):
+            if is_taken(fixed[service]):
                 cause = f"port {fixed[service]} of the service `{service.name}` is taken"
                 advice = "stop what listens there, or change the service's `port`"
                 raise NoContextError(Problem(cause, advice, not_checked=True))
@@ -85,21 +79,8 @@ def _free_port(held: ExitStack) -> int:
         holder = held.enter_context(socket.socket())
         holder.bind(("127.0.0.1", 0))
         port: int = holder.getsockname()[1]
-        if not _is_taken(port, _HOSTS[2:3]):  # `localhost` may lead to ::1 first.
+        if not is_taken(port, ["::1"]):  # `localhost` may lead to ::1 first.
             return port
-
-
-def _is_taken(port: int, hosts: Sequence[tuple[socket.AddressFamily, str]] = _HOSTS) -> bool:
-    """Find out by binding, as whatever listens there must not be asked."""
-    for family, host in hosts:
-        try:
-            with socket.socket(family) as trial:
-                trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                trial.bind((host, port))
-        except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                return True
-    return False
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,6 +18,7 @@ from typing import BinaryIO
 from witness import injected
 from witness.core.probes import Problem
 from witness.core.text import decode, tail
+from witness.injected import PYTHON
 from witness.injected.witness_host import connect
 from witness.observe.context import Context, NoContextError
 from witness.observe.sandboxes.sandbox import Sandbox
@@ -27,7 +27,6 @@ from witness.system.memory import Gauge
 from witness.system.processes import CancelledError
 
 _SCRIPT = injected.FOLDER / "witness_host.py"
-_PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
 # A sandbox dies with the thread that started it, so a shell starts it, and waits.
 _WAIT_FOR = '"$@"; exit'
 _LOG_BYTES = 64 << 10
@@ -89,14 +88,14 @@ class Host:
     def sandbox(self) -> Sandbox:
         """The sandbox through which a command runs in the host."""
         root = self._context.site.root
-        enter = [*_PYTHON, str(_SCRIPT), "enter", self._address]
+        enter = [*PYTHON, str(_SCRIPT), "enter", self._address]
         return replace(self._context.sandbox, prefix=lambda cell: [*enter, str(root / cell.folder)])
 
     def without_root(self, argv: Sequence[str], folder: Path) -> list[str]:
         """Return the command for a program that refuses to run as root, and that writes only to `folder`."""
         if os.geteuid():
             return list(argv)
-        return [*_PYTHON, self._script, "as-nobody", str(folder), *argv]
+        return [*PYTHON, self._script, "as-nobody", str(folder), *argv]
 
     def spawn(
         self,
@@ -166,7 +165,7 @@ def hosting(context: Context) -> Iterator[Host]:
         with socket.socket(socket.AF_UNIX) as listener, address.with_suffix(".log").open("wb") as log:
             listener.bind(str(address))
             listener.listen()
-            serve = [*context.sandbox.prefix(cell), *_PYTHON, str(script), "serve", str(listener.fileno())]
+            serve = [*context.sandbox.prefix(cell), *PYTHON, str(script), "serve", str(listener.fileno())]
             process = subprocess.Popen(
                 ["/bin/sh", "-c", _WAIT_FOR, "witness-host", *serve],
                 cwd=cell.snapshot,
