@@ -1,6 +1,7 @@
 import json
 import shlex
 import sys
+import time
 
 import psutil
 from helpers.cheap_shop import CLAIMED, FREE, wrong
@@ -37,6 +38,15 @@ def test_it_converges_on_located_feedback_and_the_actors_own_reflection(repo):
     assert done.returncode == 0 and len(prompts) == 2, done.stdout
     assert FIFTY["says"] in prompts[0] and "REFUTED" not in prompts[0]
     assert f"{TESTS}:14  test_fifty" in prompts[1] and "I guessed 51" in prompts[1]
+
+
+def test_neither_the_loop_nor_its_actors_check_judges_the_persons_untracked_notes(repo):
+    tidy = {"id": "tidy", "run": "! grep -r TODO --include='*.txt' ."}
+    repo.commit({POLICY: manifest(tidy)}).write({**CLAIMED, "shop.py": BUGGY, "diary.txt": "TODO"})
+    time.sleep(2)  # A process's start is known only to a second.
+    done, _ = loop(repo, ({"shop.py": FIXED}, f"witness check > {repo.outside}/said"))
+    assert done.returncode == 0, done.stdout
+    assert "not yours: diary.txt" in (repo.outside / "said").read_text()
 
 
 def test_it_stops_when_stuck_and_keeps_the_work(repo):

@@ -1,10 +1,11 @@
 """`pass_env` values reach no report, and masking them changes no verdict."""
 
 import json
+import re
 
 import pytest
 from helpers.shop import FIXED, FIXED_BUT_TAX_BROKEN, IMPORTS, KEEPS
-from helpers.support import POLICY, manifest
+from helpers.support import POLICY, TASK, manifest
 
 from witness.core.masking import Masker
 from witness.core.text import clip
@@ -51,3 +52,15 @@ def test_a_test_with_a_secret_in_its_id_is_still_judged(repo):
     report = repo.check(KEY="MADEUP-é\nMADEUP-2", LONG=LONG, PASSWORD="postgres")
     assert report.verdict("suite") == "refuted" and "test_postgres[***" in report.row("suite")["test"]
     assert "MADEUP" not in json.dumps(report) and "699x" not in json.dumps(report)
+
+
+def test_a_token_in_a_claim_is_in_no_report(repo):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    claim = {
+        "says": f"It takes {token}",
+        "run": f"echo {token}x",
+        "expect": {"equals": f"{token} own-secret-7"},
+    }
+    report = repo.stage({TASK: manifest(claim)}).check(SHOP_TOKEN="own-secret-7")
+    assert report.verdict() == "refuted" and report.row()["says"] == "It takes ***"
+    assert not re.search("a1B2c3|own-secret", str(report) + repo.read("WITNESS.md"))

@@ -12,6 +12,7 @@ REFUSAL = (
 )
 
 _CALLS_HOOKS = ("commit", "merge", "pull")
+_SIGNS = (*_CALLS_HOOKS, "HUSKY", "LEFTHOOK", "SKIP", "--no-verify")
 _GIT_TAKES_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _COMMIT_TAKES_VALUE = re.compile(
     r"--(message|file|author|date|template|trailer|fixup|squash|cleanup|(reuse|reedit)-message)"
@@ -31,6 +32,25 @@ _SWITCHES_OFF = re.compile(
     """
 )
 """A variable or a setting under which git, or a hook manager, does not run witness."""
+_COMMITS_BY_NAME = re.compile(
+    r"(?!pre-commit)(\w.*[:_.-])?(commit|cz|commitizen|release|version)([:_.-].*)?|aicommits|opencommit|gitmoji"
+)
+"""A script or a tool that commits for its caller."""
+_RUN_SCRIPTS = (
+    "npm",
+    "npx",
+    "pnpm",
+    "yarn",
+    "bun",
+    "bunx",
+    "make",
+    "just",
+    "task",
+    "sh",
+    "bash",
+    "node",
+    "python",
+)
 _SETS_VARIABLES = ("", "export", "declare", "typeset", "readonly")
 _HOOKS_PATH = "core.hookspath"
 
@@ -44,7 +64,7 @@ class _GitCall(NamedTuple):
 
 def skips_hook(script: str, hooks_are_off: bool = False) -> bool:
     """Return whether a script would commit or merge without running the hook."""
-    if not any(verb in script for verb in _CALLS_HOOKS):
+    if not (hooks_are_off or any(word in script for word in _SIGNS)):
         return False
     from witness.source import shell  # This hook runs before every command, and the parser is slow to load.
 
@@ -56,6 +76,8 @@ def skips_hook(script: str, hooks_are_off: bool = False) -> bool:
         for inner in shell.inner_scripts(shell.without_wrappers(words)):
             if skips_hook(inner, off_here):
                 return True
+        if (off_here or "--no-verify" in words) and _commits_by_name(shell.without_wrappers(words)):
+            return True
         call = _git_call(words) if program in ("git", *shell.WRAPPERS) else None
         if not call:
             continue
@@ -64,6 +86,15 @@ def skips_hook(script: str, hooks_are_off: bool = False) -> bool:
         if _moves_hooks(call):
             hooks_are_off = True
     return False
+
+
+def _commits_by_name(words: Sequence[str]) -> bool:
+    names = [posixpath.basename(word) for word in words if not word.startswith("-")]
+    if not names or names[0] not in _RUN_SCRIPTS:
+        return any(map(_COMMITS_BY_NAME.fullmatch, names[:1]))
+    if "run" in names:
+        return any(map(_COMMITS_BY_NAME.fullmatch, names[names.index("run") + 1 :][:1]))
+    return any(map(_COMMITS_BY_NAME.fullmatch, names[1:2]))
 
 
 def _git_call(words: Sequence[str]) -> _GitCall | None:

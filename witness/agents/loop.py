@@ -13,6 +13,8 @@ from witness.agents.attempt import AGENT, LOOP_VARIABLE, Attempt, failure
 from witness.agents.feedback import feedback, summary
 from witness.agents.install import skill_body
 from witness.agents.pinned import PinnedTasks, blobs_of, still_a_draft
+from witness.agents.session.state import Mark
+from witness.agents.session.untracked import actors_part
 from witness.core.change import Selection
 from witness.core.claims import Task
 from witness.core.errors import Location, WitnessError
@@ -62,7 +64,9 @@ class Loop:
         self._goal = goal
         self._request = Request(goal, "the goal of witness loop") if goal.strip() else None
         self._ledger = Ledger(repo.common_dir)
-        self._start = read_inputs(repo, self._ledger, find_change(repo, "worktree", base), AGENT)
+        change = find_change(repo, "worktree", base)
+        self._mark = Mark(change.tree, repo.commit("HEAD"))
+        self._start = read_inputs(repo, self._ledger, actors_part(repo, change, self._mark, goal), AGENT)
         self._start_plan = make_plan(self._start, Selection(tuple(tasks)))
         self.tasks = self._choose_tasks()
         self._blobs = blobs_of(self._start, self.tasks)
@@ -136,6 +140,7 @@ class Loop:
 
     def _judge(self, progress: Progress) -> Attempt:
         change = on_base(self._repo, find_change(self._repo, "worktree"), self._start.change.base)
+        change = actors_part(self._repo, change, self._mark, self._goal)
         inputs = read_inputs(self._repo, self._ledger, change, attempt.context_for(self._request))
         plan = make_plan(inputs)
         held = PinnedTasks(inputs, self._blobs)

@@ -6,7 +6,16 @@ import os
 import sys
 import time
 
-_NEEDS_A_LOOK = (b"commit", b"merge", b"pull", b"cursor_version")
+_NEEDS_A_LOOK = (
+    b"commit",
+    b"merge",
+    b"pull",
+    b"HUSKY",
+    b"LEFTHOOK",
+    b"SKIP",
+    b"--no-verify",
+    b"cursor_version",
+)
 """No other shell command can skip a git hook. Cursor wants an answer to each."""
 _WAIT_SECONDS = 20
 

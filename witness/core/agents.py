@@ -88,12 +88,12 @@ AGENTS = (
 )
 AGENT_CLIS = {agent.name: agent.variable for agent in AGENTS if agent.is_backend}
 """The agents that are also back ends, each with the variable that it sets."""
-_AGENT_VARIABLES = [agent.variable for agent in AGENTS if agent.variable]
+AGENT_VARIABLES = [agent.variable for agent in AGENTS if agent.variable]
 
 
 def find_run_context(environ: Mapping[str, str] = os.environ) -> RunContext:
     """Work out from the shell's variables whether an agent, a person or CI asks for the verdict."""
-    agent = any(environ.get(name) for name in _AGENT_VARIABLES)
+    agent = any(environ.get(name) for name in AGENT_VARIABLES)
     # Some agents set CI in their shells, only to keep tools from prompting.
     ci = not agent and environ.get("CI", "").lower() not in ("", "0", "false", "no")
     return RunContext("agent" if agent else "person", ci, committing="GIT_INDEX_FILE" in environ)

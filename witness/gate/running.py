@@ -12,6 +12,7 @@ from witness.evidence.judging import drive
 from witness.evidence.progress import Progress
 from witness.gate import early, failed_before, observers
 from witness.gate.judging import judge_all
+from witness.gate.masking import without_written_secrets
 from witness.gate.options import Options, Patience
 from witness.gate.planning import make_plan
 from witness.gate.result import conclude
@@ -44,7 +45,8 @@ def run_and_record(inputs: Inputs, options: Options) -> Run:
         run = run_plan(inputs, plan, observer, options)
     if not in_ci:
         failed_before.remember(inputs, run)
-    run = options.finish(observers.settled(run, plan, observer))
+    run = observers.settled(run, plan, observer)
+    run = options.finish(without_written_secrets(run, inputs, observer.masker))
 
     state = inputs.state
     if _index_has_moved(inputs):

@@ -12,6 +12,7 @@ from functools import cache
 
 from witness.core.masking import MASK, Masker, mask_shapes
 from witness.core.probes import Output, Problem, RunTests, ScriptRun, TestResult, TestRun
+from witness.core.secret_shapes import shaped_spans
 from witness.core.text import without_colour
 from witness.observe.secrets import Secrets
 
@@ -42,6 +43,12 @@ class ObservationMasker:
         """Return the text without any secret, even one that is committed. A committed plain word is none."""
         text = self._masker.mask_values(text, lambda value: value.isalpha() and self._is_public(value))
         return mask_shapes(text)
+
+    def secrets_in(self, text: str) -> set[str]:
+        """Return the secrets in a text, even if they are committed. A plain word is none."""
+        found = {text[start:end] for start, end in shaped_spans(text)}
+        found.update(form for form in self._masker.forms if form in text)
+        return {secret for secret in found if not secret.isalpha()}
 
     def output(self, output: Output) -> Output:
         return self._output(output, self.text)

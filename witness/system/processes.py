@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -141,6 +141,17 @@ def kill_marked(name: str, value: str) -> None:
                     process.kill()
         if not found:
             return
+
+
+def start_of_setter(variables: Collection[str]) -> float | None:
+    """Return when the program began that set one of these variables for its children, if that can be seen."""
+    import psutil
+
+    with suppress(*refusals()):
+        for process in psutil.Process().parents():
+            if process.environ().keys().isdisjoint(variables):
+                return process.create_time()
+    return None
 
 
 def _watch(

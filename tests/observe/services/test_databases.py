@@ -70,6 +70,14 @@ def test_each_probe_starts_from_the_seeded_server(empty, inside, use, profile, m
         assert printed(run(f"{add} >/dev/null && {count}")) == "2"
 
 
+@pytest.mark.parametrize("env, answer", [({}, "NOAUTH"), ({"REDIS_PORT": "$DB_PORT"}, "PONG")])
+def test_redis_asks_for_a_password_unless_the_app_could_not_give_one(empty, inside, env, answer):
+    installed("redis")
+    run = Running(shop(empty, services={"db": {"use": "redis"}}, env=env))
+    output = run(f"{REDIS} ping; env -u REDISCLI_AUTH redis-cli -p $DB_PORT ping")
+    assert printed(output).split()[:2] == ["PONG", answer]
+
+
 def test_a_missing_program_is_not_checked_and_has_its_install_line(empty, inside, monkeypatch):
     monkeypatch.setitem(SERVERS, "redis", replace(SERVERS["redis"], programs=("no-such-server",)))
     problem = Running(shop(empty, services={"db": {"use": "redis"}}))("true").problem

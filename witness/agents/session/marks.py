@@ -49,7 +49,7 @@ def mark_afterwards(repo: Repository, head: str | None, began: float) -> Mark:
     committed = Tree(repo, tree_of(repo, head))
     untouched = {}
     for path in now.differences(committed):
-        if _last_touched(repo.root / path) < began - _CLOCK_LAG:
+        if last_touched(repo.root / path) < began - _CLOCK_LAG:
             untouched[path] = now.entries.get(path)
     tree = edited(committed, untouched)
     return Mark(tree, head, repo.branch(), uncommitted(repo, tree, head))
@@ -97,7 +97,7 @@ def conflicted(repo: Repository) -> str:
     return digest(uncommitted_patch(repo), unmerged, repo.untracked())
 
 
-def _last_touched(path: Path) -> float:
+def last_touched(path: Path) -> float:
     """Return when a file last changed. For one that is gone, its folder shows that."""
     while not os.path.lexists(path):
         path = path.parent

@@ -35,11 +35,11 @@ def _parts(tree: Tree, host_variable: str, service: Service) -> dict[str, str]:
         return {}
     start = host[1]
     values = {"PORT": f"${service.prefix}_PORT"}
+    values |= dict.fromkeys(("PASSWORD", "PASS"), f"${service.prefix}_PASSWORD")
     if service.use == "redis":
-        values |= dict.fromkeys(("PASSWORD", "USERNAME"), "")
+        values |= dict.fromkeys(("USER", "USERNAME"), "default")
     else:
         values |= dict.fromkeys(("USER", "USERNAME"), USER)
-        values |= dict.fromkeys(("PASSWORD", "PASS"), f"${service.prefix}_PASSWORD")
         values |= dict.fromkeys(("DB", "NAME", "DATABASE"), DATABASE)
     named: set[str] = set()
     for text in code_with(tree, start, start.lower()).values():

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from witness.core.claims import Service
+from witness.core.claims import Policy, Service
 from witness.core.probes import Problem
-from witness.core.services import variables_of
+from witness.core.services import settings_made_from, variables_of
 from witness.observe.cache.files import Store
 from witness.observe.context import NoContextError
 from witness.observe.services.servers import SERVERS
@@ -30,12 +30,18 @@ def variables(ports: Ports, password: str) -> dict[str, str]:
         url_name, port_name = variables_of(service)
         env[url_name] = url.format(port=port, password=password)
         env[port_name] = str(port)
-        if "{password}" in url:
-            env[f"{service.prefix}_PASSWORD"] = password
         if service.use:
+            env[f"{service.prefix}_PASSWORD"] = password
             for name, form in SERVERS[service.use].defaults.items():
                 env.setdefault(name, form.format(port=port, password=password))
     return env
+
+
+def asks_for_password(service: Service, policy: Policy) -> bool:
+    if not (service.use and SERVERS[service.use].may_lack_password):
+        return True
+    has_port = settings_made_from(policy, [f"{service.prefix}_PORT"])
+    return not has_port or bool(settings_made_from(policy, [f"{service.prefix}_PASSWORD"]))
 
 
 def users_password(root: Path) -> str:

@@ -30,7 +30,9 @@ _SERVER_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 class App:
     """Whatever it starts ends with `closing`. If it starts nothing, it is only the tree's context."""
 
-    def __init__(self, context: Context, ports: Ports, password: str, mask: Callable[[str], str]) -> None:
+    def __init__(
+        self, context: Context, ports: Ports, passwords: Mapping[Service, str], mask: Callable[[str], str]
+    ) -> None:
         self.context = context
         """Once a service runs on a private network, commands run beside it."""
         self.closing = ExitStack()
@@ -39,7 +41,7 @@ class App:
         self.is_used = False
         self.is_spoilt = False
         self._ports = ports
-        self._password = password
+        self._passwords = passwords
         self._mask = mask
         self._servers: dict[Service, Child] = {}
         self._apps: dict[Service, Child] = {}
@@ -94,7 +96,7 @@ class App:
         server, data = SERVERS[service.use], self.data_of(service)
         program = server.find()
         assert program
-        instance = Instance(program, data.parent, self._ports[service], self._password)
+        instance = Instance(program, data.parent, self._ports[service], self._passwords.get(service, ""))
         env = {name: value for name, value in self.context.site.env.items() if name in _SERVER_VARIABLES}
         env |= {"LC_ALL": "C", "TMPDIR": str(data.parent)}
 

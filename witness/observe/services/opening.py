@@ -61,6 +61,8 @@ class Opener:
         uses = [service.use for service in self.policy.services if service.use]
         self.programs = {use: SERVERS[use].find() for use in uses}
         self.password = addresses.users_password(root) if uses else ""
+        asking = [it for it in self.policy.services if addresses.asks_for_password(it, self.policy)]
+        self._passwords = dict.fromkeys(asking, self.password)
 
     def sandbox_for(self, need: Need) -> Sandbox:
         if need.by_model:
@@ -104,7 +106,7 @@ class Opener:
             with contexts.open(tree, outer, env, folder, need.suite, need.built) as context:
                 readable = (*need.readable, *self._needed_folders)
                 cell = replace(context.cell, readable=readable, ports=tuple(ports.values()))
-                app = App(replace(context, sandbox=sandbox, cell=cell), ports, self.password, self._mask)
+                app = App(replace(context, sandbox=sandbox, cell=cell), ports, self._passwords, self._mask)
                 self._point_dotenv_files(context, tree)
                 with app.closing:
                     yield app

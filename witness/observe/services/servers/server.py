@@ -59,6 +59,8 @@ class Server:
     ending: signal.Signals = signal.SIGKILL
     """Ends it at once, leaving nothing outside its folder."""
     refuses_root: bool = False
+    may_lack_password: bool = False
+    """It asks for none if the policy gives the app its port, and no way to learn the password."""
 
     def find(self) -> Path | None:
         """Return the server's program: the one on PATH, or else the newest that is installed."""
