@@ -132,6 +132,12 @@ def test_a_first_finding_is_located_though_the_tool_ran_in_a_folder(tool):
     assert finding.location == Location("web/a.py", 3) and "os" in finding.observed
 
 
+def test_a_file_that_a_failed_build_only_lists_is_not_blamed():
+    output = prints("Updated README.md\nCould not resolve an import in:\n- shop.py\n", exit=1)
+    finding = World({SUBJECT: output}, {SUBJECT: {"README.md": "", "shop.py": ""}}).judge(run="build")
+    assert (finding.location, finding.observed) == (Location("shop.py"), "it names shop.py")
+
+
 def test_a_check_that_names_no_line_points_to_the_changed_file_that_it_reads_and_not_to_a_warning(empty):
     claim = {"run": "python check.py", "paths": ["*.py"]}
     script = "import warnings\nwarnings.warn('The password is weak')\nexit('A migration is missing')\n"

@@ -37,7 +37,9 @@ def with_place(claim: Claim, inputs: JudgeInput, output: Output, refuted: Findin
     if output.mentions and not claim.only_new:
         return refuted
     findings = yield from findings_in(claim, inputs.subject, output)
-    own = [found for found in findings if found.is_in_tree]
+    # A formatter names a file with no line, but a build also names so the files that are fine.
+    own = [found for found in findings if found.is_in_tree and found.location.line]
+    own += [found for found in findings if not found.location.line and found.location.file in inputs.changed]
     errors = [found for found in own if not found.is_warning]
     if errors:
         return naming(errors, refuted)
@@ -52,9 +54,10 @@ def with_place(claim: Claim, inputs: JudgeInput, output: Output, refuted: Findin
 
 def naming(findings: Sequence[Found], refuted: Finding) -> Finding:
     first, *others = findings
+    message = " ".join(first.message.split()) if first.location.line else ""
     return replace(
         refuted,
-        observed=first.message or f"it names {first.location.file}",
+        observed=message or f"it names {first.location.file}",
         location=first.location,
         more=tuple(Failure(one.location.file, one.message, one.location) for one in others[:_MAX_SHOWN]),
     )
