@@ -100,6 +100,8 @@ def test_output_without_all_its_findings_is_unverified(text):
     [
         "a.js(1,1): error TS1005: ';' expected.",
         "a.js:1: error: Invalid syntax\nFound 1 error in 1 file (errors prevented further checking)",
+        "# m/a\nvet: a.go:1:23: undefined: x",
+        "a.rs:1:28: error[E0425]: cannot find value `x` in this scope",
     ],
 )
 def test_an_old_error_that_stops_the_tool_approves_nothing_and_is_not_the_authors(text):

@@ -25,9 +25,14 @@ from witness.evidence.judging import JudgeInput, Judging, observe, unverified
 
 _STOPPED_LISTING = re.compile(r"(?i)diagnostics not shown|too many errors")
 # mypy and tsc check no types while a file does not parse, or their set-up is wrong.
+# go vet and Clippy find nothing in or behind code that does not compile.
 _STOPPED_CHECKING = re.compile(
     r"(?m)errors prevented further checking|^error TS\d+"
     r"|error TS1(00[2-5]|109|110|12[678]|13[4-6]|16[01]|434):"
+    r"|^vet: |\(typecheck\)$"
+    r"|\.go:\d+:\d+: (undefined|syntax error|cannot use|declared and not used|\S+ imported and not used)"
+    r"|\berror\[E\d{4}\]"
+    r"|\.rs:\d+:\d+: error: (this file contains|mismatched closing|unexpected closing|expected one of)"
 )
 _KEPT_OF_STDERR = 60_000
 _SIMILAR = 0.7

@@ -13,8 +13,11 @@ from witness.runners.sources import tokens
 from witness.runners.starter import Check, Kind, Starter, is_configured, projects
 from witness.source import syntax
 
-# With `-D warnings`, one crate's old warning would keep the crates that use it from being checked.
-_CLIPPY = r"set -o pipefail && cargo clippy --workspace --message-format short 2>&1 | { ! grep '\.rs:'; }"
+# A crate's old finding, if it were an error, would keep the crates that use it from being checked.
+_CLIPPY = (
+    "set -o pipefail && cargo clippy --workspace --message-format short -- --cap-lints warn 2>&1"
+    r" | { ! grep '\.rs:'; }"
+)
 
 
 class Cargo(Runner):
