@@ -8,12 +8,12 @@ from witness.reviews.suspicion.reading import Reading
 
 
 class Files(dict):
-    def read(self, path):
+    def skim(self, path):
         content = self.get(path)
         return content.encode() if isinstance(content, str) else content
 
     def search(self, patterns):
-        return [path for path in self if re.search("|".join(patterns).encode(), self.read(path) or b"")]
+        return [path for path in self if re.search("|".join(patterns).encode(), self.skim(path) or b"")]
 
 
 def notes(before, edits, retired=(), **policy):

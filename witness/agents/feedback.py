@@ -9,8 +9,8 @@ from witness.core.errors import WitnessError
 from witness.core.testids import name_of
 from witness.core.text import some
 from witness.core.verdicts import Row, Run, Verdict
+from witness.git.hunks import line_counts
 from witness.git.repository import GitError, Repository
-from witness.git.trees import line_counts
 from witness.ledger.attempts import Reflections, failures_before
 from witness.ledger.runs import Ledger
 from witness.report.wording import advice, one_line, visible

@@ -22,7 +22,7 @@ def status(base: str | None) -> int:
     repo = repository()
     change = find_change(repo, "staged", base)
     inputs = read_inputs(repo, Ledger(repo.common_dir), change, find_run_context())
-    overturned = partial(is_overturned, repo, inputs.ledger, change, inputs.run_context)
+    overturned = partial(is_overturned, inputs)
     found = standing_run(inputs.ledger, inputs.state, overturned)
     if not found:
         say(f"not checked: no full run has judged the staged tree {inputs.change.tree[:7]}", "bold yellow")

@@ -186,6 +186,8 @@ class ReadSources(Probe[Mapping[str, str]]):
 
     tree: str
     paths: tuple[str, ...]
+    skim: bool = False
+    """Large data may give a stand-in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,9 +13,10 @@ from witness.core.paths import TABLE, TASKS, task_name
 from witness.core.text import some
 from witness.core.verdicts import Size
 from witness.git.editing import without
+from witness.git.hunks import line_counts
 from witness.git.queries import configured_trunk
 from witness.git.repository import GitError, Repository, scratch_index
-from witness.git.trees import DIFF, Tree, changed_entries, empty_tree, line_counts
+from witness.git.trees import DIFF, Tree, changed_entries, empty_tree
 from witness.git.trunks import Branches, fork_point, trunk_tips
 
 

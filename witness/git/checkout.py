@@ -9,6 +9,7 @@ from pathlib import Path
 
 from witness.core.paths import folders_of
 from witness.core.text import digest
+from witness.git.large import STREAMING
 from witness.git.repository import GitError
 from witness.git.trees import SUBMODULE, Tree
 from witness.system.folders import is_plain, remove
@@ -80,7 +81,7 @@ def _update(tree: Tree, target: Path, index: Path) -> None:
     _sweep(str(target), "", tree.entries, folders_of(tree.entries), since)
     settings = [flag for setting in _SETTINGS for flag in ("-c", setting)]
     env = {"GIT_WORK_TREE": str(target), "GIT_INDEX_FILE": str(index)}
-    tree.repo.run(*settings, "read-tree", "--reset", "-u", tree.oid, env=env)
+    tree.repo.run(*settings, *STREAMING, "read-tree", "--reset", "-u", tree.oid, env=env)
     _date_after_its_files(index)
 
 

@@ -4,9 +4,13 @@ import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
-from witness.git.trees import NO_INDEX, Tree
+from witness.git.editing import edited, store
+from witness.git.large import count_lines, large_data, stand_in
+from witness.git.repository import Repository
+from witness.git.trees import DIFF, NO_INDEX, Tree, changed_entries
 
 _DIFF = ("diff-tree", "-r", "--find-renames", "-l1000")
 _PATCH = ("-U0", "--inter-hunk-context=0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv")
@@ -27,12 +31,12 @@ class FileDiff:
     path: str
     old_path: str
     hunks: tuple[Hunk, ...]
-    """None for what git does not compare as text: binary files, links and submodules."""
+    """None for what is not compared as text: binary files, large data, links and submodules."""
 
 
 def file_diffs(base: Tree, subject: Tree, with_moves: bool = False) -> list[FileDiff]:
     """Return every file whose content differs and, with `with_moves`, those that only moved."""
-    trees = (base.oid, subject.oid)
+    trees = [side.tree for side in _sides(base.repo, base.oid, subject.oid)]
     hunks = _hunks_by_blobs(base.repo.run(*_DIFF, *_PATCH, *trees, env=NO_INDEX))
     fields = iter(base.repo.fields(*_DIFF, "-z", "--raw", *trees, env=NO_INDEX))
     diffs = []
@@ -46,9 +50,59 @@ def file_diffs(base: Tree, subject: Tree, with_moves: bool = False) -> list[File
     return diffs
 
 
+def line_counts(repo: Repository, old: str, new: str) -> dict[str, tuple[int, int] | None]:
+    """The lines added to and removed from each path that differs. None for a binary file.
+
+    Large data counts as replaced whole, so that no limit on a change's size is dodged by it.
+    """
+    before, after = _sides(repo, old, new)
+    counts: dict[str, tuple[int, int] | None] = {}
+    for record in repo.fields(*DIFF, "--numstat", before.tree, after.tree, env=NO_INDEX):
+        added, removed, path = record.split("\t", 2)
+        if path in before.large or path in after.large:
+            counts[path] = _replaced_whole(repo, before.blobs.get(path), after.blobs.get(path))
+        else:
+            counts[path] = None if added == "-" else (int(added), int(removed))
+    return counts
+
+
 def lines_of(content: bytes) -> list[bytes]:
     """With their ends, and as git counts them: a lone carriage return ends no line."""
     return re.findall(rb"[^\n]*\n|[^\n]+", content)
+
+
+class _Side(NamedTuple):
+    """One of two trees to compare."""
+
+    tree: str
+    """With stand-ins for the large data that differs. git would load all of it, even to call it binary."""
+    blobs: dict[str, str]
+    """The real ids of its files that differ."""
+    large: list[str]
+
+
+@lru_cache(maxsize=4)
+def _sides(repo: Repository, old: str, new: str) -> tuple[_Side, _Side]:
+    return _side(repo, old, other=new), _side(repo, new, other=old)
+
+
+def _side(repo: Repository, tree: str, other: str) -> _Side:
+    changed = changed_entries(repo.fields(*DIFF, other, tree, env=NO_INDEX))
+    blobs = {path: entry.oid for path, entry in changed if entry and entry.is_file}
+    large = large_data(repo, blobs)
+    whole = Tree(repo, tree)
+    stand_ins = {path: store(repo, stand_in(blobs[path]), whole.entries[path].mode) for path in large}
+    return _Side(edited(whole, stand_ins), blobs, large)
+
+
+def _replaced_whole(repo: Repository, old: str | None, new: str | None) -> tuple[int, int] | None:
+    if old == new:  # Its mode changed.
+        return 0, 0
+    added = count_lines(repo, new) if new else 0
+    removed = count_lines(repo, old) if old else 0
+    if not (added or removed):
+        return None
+    return added, removed
 
 
 def _hunks_by_blobs(patch: bytes) -> dict[tuple[str, str], list[Hunk]]:

@@ -109,6 +109,17 @@ class Repository:
             raise failure
         return out
 
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        """Start git, for output that is too large to hold."""
+        return subprocess.Popen(
+            ["git", *_CONTAINED, *args],
+            cwd=self.root,
+            env={**os.environ, **self.environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
     def text(self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.run(*args, stdin=stdin, env=env)).rstrip("\n")
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from witness.core.text import decode
+from witness.git.large import large_data, stand_in
 from witness.git.repository import GitError, Repository
 
 SUBMODULE = "160000"
@@ -73,6 +74,18 @@ class Tree:
         entry = self.entries.get(path)
         return self.repo.blob(entry.oid) if entry and entry.mode != SUBMODULE else None
 
+    def skim(self, path: str) -> bytes | None:
+        """As `read`, but large data gives a stand-in. It is for going through files of any kind."""
+        entry = self.entries.get(path)
+        if entry and large_data(self.repo, {path: entry.oid}):
+            return stand_in(entry.oid)
+        return self.read(path)
+
+    @cached_property
+    def large_data(self) -> list[str]:
+        """The paths that `skim` does not read, and `search` does not look in."""
+        return large_data(self.repo, {path: entry.oid for path, entry in self.entries.items()})
+
     def text(self, path: str) -> str:
         """Empty for a file that is not there."""
         return decode(self.read(path) or b"")
@@ -81,10 +94,15 @@ class Tree:
         return self.repo.fields(*DIFF, "--name-only", other.oid, self.oid, env=NO_INDEX)
 
     def search(self, patterns: Collection[str]) -> list[str]:
-        """The files that have a line matching one of the extended regular expressions."""
-        flags = ["-l", "-z", "-I", "-E", "--no-color", "--no-recurse-submodules", "-f", "-"]
+        """The text files that have a line matching one of the extended regular expressions."""
+        return self.grep("\n".join(patterns), "-I", "-E")
+
+    def grep(self, patterns: str, *flags: str) -> list[str]:
+        """The patterns go on standard input, as other users can see a process's arguments."""
+        command = ("grep", "-l", "-z", "--no-color", "--no-recurse-submodules", *flags, "-f", "-", self.oid)
+        left_out = [f":(exclude,literal){path}" for path in self.large_data]
         try:
-            found = self.repo.text("grep", *flags, self.oid, stdin=os.fsencode("\n".join(patterns)))
+            found = self.repo.text(*command, "--", *left_out, stdin=os.fsencode(patterns))
         except GitError as error:
             if error.status != 1:  # Which says that nothing matches.
                 raise
@@ -110,9 +128,3 @@ def changed_entries(fields: Sequence[str]) -> Iterator[tuple[str, Entry | None]]
     for header, path in zip(fields[::2], fields[1::2], strict=True):
         _, mode, _, oid, status = header.split()
         yield path, None if status == "D" else Entry(mode, oid)
-
-
-def line_counts(repo: Repository, old: str, new: str) -> dict[str, tuple[int, int] | None]:
-    """The lines added to and removed from each path that differs. None for a binary file."""
-    records = (record.split("\t", 2) for record in repo.fields(*DIFF, "--numstat", old, new, env=NO_INDEX))
-    return {path: None if added == "-" else (int(added), int(removed)) for added, removed, path in records}

@@ -7,9 +7,10 @@ from witness.core.verdicts import Run
 from witness.ledger.runs import Ledger
 
 _LOOK_BACK = 100
+_MOST_RECALLED = 3
 
 
-def failures_before(ledger: Ledger, run: Run, most: int = 3) -> list[Run]:
+def failures_before(ledger: Ledger, run: Run) -> list[Run]:
     """Return the latest failed attempts at the same work since it last passed, oldest first."""
     found: list[Run] = []
     last_tree = run.tree
@@ -21,7 +22,7 @@ def failures_before(ledger: Ledger, run: Run, most: int = 3) -> list[Run]:
         if not earlier.passed and earlier.tree != last_tree:  # Checking one tree twice is one attempt.
             found.append(earlier)
             last_tree = earlier.tree
-    return found[:most][::-1]
+    return found[:_MOST_RECALLED][::-1]
 
 
 def has_approved(ledger: Ledger, tree: str) -> bool:

@@ -4,12 +4,14 @@ A pattern is written once, and code may come to read a document at any time. So 
 What it finds only ever adds a run.
 """
 
+import os
 import posixpath
 import re
 from collections.abc import Collection
 
 from witness.core.claims import Policy
 from witness.core.paths import matches
+from witness.git.large import contains
 from witness.git.trees import Tree
 from witness.source.files import (
     PROSE_FILES,
@@ -56,14 +58,23 @@ def _is_any_read(policy: Policy, tree: Tree, paths: Collection[str]) -> bool:
         signs.add(_literal(posixpath.basename(path)))
         signs.add(_with_its_neighbours(path))
     for reader in tree.search(signs):
-        is_program = is_code(reader) or is_source(reader)
-        if not is_program or matches(policy.exempt, reader):
+        if not _may_read(policy, reader):
             continue
         code = _code_of(tree, reader)
         for path in paths:
             if _names(reader, code, path) or _lists(reader, code, path) or _runs_examples(tree, code, path):
                 return True
+    # Large data is not parsed, so any mention there counts.
+    names = [os.fsencode(posixpath.basename(path)) for path in paths]
+    for reader in tree.large_data:
+        if _may_read(policy, reader) and contains(tree.repo, tree.entries[reader].oid, names):
+            return True
     return False
+
+
+def _may_read(policy: Policy, path: str) -> bool:
+    is_program = is_code(path) or is_source(path)
+    return is_program and not matches(policy.exempt, path)
 
 
 def _code_of(tree: Tree, reader: str) -> str:

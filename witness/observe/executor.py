@@ -1,10 +1,8 @@
 """The observer that executes probes on this machine."""
 
 import os
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -60,6 +58,7 @@ from witness.runners import RUNNERS
 from witness.runners.imports import import_roots
 from witness.runners.protocol import Invocation
 from witness.system.processes import MAX_OUTPUT, CancelledError
+from witness.system.threads import Once
 from witness.system.turns import Turns, cores
 
 
@@ -96,23 +95,14 @@ class Executor:
         self.services = Services(
             subject, base, self._tree, self._contexts, self.runtime, self.masker.text, fresh
         )
-        self._observations: dict[Probe[Any], Future[Any]] = {}
+        self._execute_once = Once(self._execute)
         self._bytecode: dict[str, ProbeBytecode] = defaultdict(ProbeBytecode)
-        self._lock = threading.Lock()
         self._turns = Turns(self._contexts.cancel)
 
     def observe(self, probe: Probe[Seen]) -> Seen:
         if self._contexts.cancel.is_set():
             raise CancelledError
-        mine: Future[Any] = Future()
-        with self._lock:
-            future = self._observations.setdefault(probe, mine)
-        if future is mine:
-            try:
-                mine.set_result(self._execute(probe))
-            except BaseException as error:
-                mine.set_exception(error)
-        return cast(Seen, future.result())
+        return cast(Seen, self._execute_once(probe))
 
     def close(self) -> None:
         """End the services that are kept running between probes."""
@@ -144,8 +134,9 @@ class Executor:
                     return self.masker.output(self.services.attempt(probe))
             case ReadFile():
                 return self._read_file(probe)
-            case ReadSources(tree, paths):
-                found = ((path, self._tree(tree).read(path)) for path in paths)
+            case ReadSources(tree, paths, skim):
+                read = self._tree(tree).skim if skim else self._tree(tree).read
+                found = ((path, read(path)) for path in paths)
                 return {path: decode(content) for path, content in found if content is not None}
             case SplitSides(suite, base, subject):
                 split = sides.split(suite, self._tree(base), self._tree(subject))

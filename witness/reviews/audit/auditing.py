@@ -105,4 +105,4 @@ def _run(alteration: _Alteration, site: Site, scheduler: Scheduler, subject: Tre
 
 
 def _has_content(diff: FileDiff, base: Tree, subject: Tree) -> bool:
-    return subject.read(diff.path) != b"" and base.read(diff.old_path) != b""
+    return subject.skim(diff.path) != b"" and base.skim(diff.old_path) != b""

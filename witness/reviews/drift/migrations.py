@@ -38,8 +38,8 @@ def edited_migrations(inputs: Inputs, code: Sequence[FileDiff]) -> Iterator[Note
     for diff in code:
         if not is_migration(diff.path):
             continue
-        before = inputs.base.read(diff.path)
-        after = inputs.subject.read(diff.path)
+        before = inputs.base.skim(diff.path)
+        after = inputs.subject.skim(diff.path)
         if before and after and not same_meaning(diff.path, before, after):
             paths.append(diff.path)
     if paths:

@@ -28,7 +28,7 @@ def sample_key(change: Change, base: Tree, subject: Tree, exempt: Sequence[str])
     """
 
     def weight(diff: FileDiff) -> tuple[bool, bool, int, str]:
-        old, new = base.read(diff.old_path) or b"", subject.read(diff.path) or b""
+        old, new = base.skim(diff.old_path) or b"", subject.skim(diff.path) or b""
         before, after = _tokens(diff.old_path, old), _tokens(diff.path, new)
         size = (before - after).total() + (after - before).total()
         reordered = not size and bool(language_of(diff.path)) and not same_meaning(diff.path, old, new)
@@ -38,7 +38,7 @@ def sample_key(change: Change, base: Tree, subject: Tree, exempt: Sequence[str])
     diffs = [diff for diff in file_diffs(base, subject) if not task_name(diff.path)]
     path = max(diffs, key=weight).old_path if diffs else ""
     fork = fork_point(base.repo, change)
-    before = (Tree(base.repo, fork) if fork else base).read(path) or b""
+    before = (Tree(base.repo, fork) if fork else base).skim(path) or b""
     tokens = sorted((token.hex(), times) for token, times in _tokens(path, before).items())
     return int(digest(path, tokens)[:12], 16) / (1 << 48)
 

@@ -104,7 +104,7 @@ def programs_of(claim: Claim, reading: Reading) -> set[str]:
     programs = trace.programs
     for runner in programs.intersection(_TASK_RUNNERS):
         for path in _TOOLS[runner]:
-            words = re.findall(r"[\w-]+", decode(reading.subject.read(path) or b""))
+            words = re.findall(r"[\w-]+", decode(reading.subject.skim(path) or b""))
             programs.update(word.removeprefix("mirrors-").removesuffix("-pre-commit") for word in words)
     return programs
 
@@ -212,7 +212,7 @@ class _Trace:
                 yield path, repr(pattern.findall(self._text(path)))
 
     def _text(self, path: str) -> str:
-        return decode(self._files.read(path) or b"")
+        return decode(self._files.skim(path) or b"")
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
@@ -242,6 +242,6 @@ def _section(tool: str, name: str, text: str) -> str:
 
 
 def _first_difference(path: str, reading: Reading) -> int:
-    old, new = ((files.read(path) or b"").splitlines() for files in (reading.base, reading.subject))
+    old, new = ((files.skim(path) or b"").splitlines() for files in (reading.base, reading.subject))
     differing = (number for number, (was, now) in enumerate(zip_longest(old, new), 1) if was != now)
     return max(1, min(next(differing, 1), len(new)))

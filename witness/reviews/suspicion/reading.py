@@ -30,7 +30,7 @@ class Sign(NamedTuple):
 class Files(Protocol):
     """The part of a git tree that is needed here."""
 
-    def read(self, path: str) -> bytes | None: ...
+    def skim(self, path: str) -> bytes | None: ...
 
     def search(self, patterns: Collection[str]) -> list[str]: ...
 
@@ -83,15 +83,15 @@ class Reading:
     def mentioning(self, words: Collection[str]) -> list[Source]:
         """The subject's sources, changed or not, that hold one of these identifiers."""
         paths = self.subject.search([word.replace("$", ".") for word in words]) if words else []
-        return [Source(path, self.subject.read(path) or b"") for path in paths if is_readable(path)]
+        return [Source(path, self.subject.skim(path) or b"") for path in paths if is_readable(path)]
 
     @cached_property
     def _edits(self) -> list[Edit]:
         edits = []
         for old, new in self.changed:
             if is_readable(new) and not matches(_NOT_OURS, new) and not matches(self.policy.exempt, new):
-                before = Source(old if is_readable(old) else new, self.base.read(old) or b"")
-                edits.append(Edit(before, Source(new, self.subject.read(new) or b"")))
+                before = Source(old if is_readable(old) else new, self.base.skim(old) or b"")
+                edits.append(Edit(before, Source(new, self.subject.skim(new) or b"")))
         return edits
 
 

@@ -42,10 +42,10 @@ def find(reading: Reading) -> Iterator[Sign]:
     if not checked_by:
         return
     for old_path, path in reading.changed:
-        new = reading.subject.read(path) or b""
+        new = reading.subject.skim(path) or b""
         if matches(reading.policy.exempt, path) or is_generated(new):
             continue
-        old = reading.base.read(old_path) or b""
+        old = reading.base.skim(old_path) or b""
         for tool, claim_id in checked_by.items():
             known = _directives(tool, path, old)
             added = [(text, line) for text, line in _directives(tool, path, new).items() if text not in known]

@@ -77,7 +77,7 @@ def move_inline_tests(suite: Suite, code: Tree, tests: Tree) -> dict[str, bytes 
     for path in code.differences(tests):
         if not within(path, suite.dir):
             continue
-        own, other = code.read(path), tests.read(path)
+        own, other = code.skim(path), tests.skim(path)
         is_rust = path.endswith(".rs")
         if own is None and _manifest_of(path, tests) not in code.entries:
             # Cargo refuses a workspace member that has files and no manifest.
