@@ -35,7 +35,8 @@ class Copy:
         self._plain = options.plain
         self._cache = scratch / "cache"
         self._env = {**os.environ, "XDG_CACHE_HOME": str(self._cache)}
-        self._env.pop("CI", None)
+        for name in ("CI", "PYTHONDONTWRITEBYTECODE"):
+            self._env.pop(name, None)
         self._edits = itertools.count()
         subprocess.run(["cp", "-a", options.folder.resolve(), self.root], check=True)
         if not (self.root / ".git").is_dir():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from enum import Enum, auto
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -27,6 +28,7 @@ class Effect(Enum):
     """It edits something else, such as a constant, a decorator or a class's field."""
 
 
+@lru_cache(maxsize=256)  # Each claim of a fix asks about the same files.
 def effect_of(language: str, old_source: str, new_source: str, strict: bool = False) -> Effect:
     """With `strict`, a new parameter, and a new name for anything but a function, take effect on loading."""
     old = parse(language, old_source.encode(errors="replace"))

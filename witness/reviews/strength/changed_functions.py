@@ -53,14 +53,28 @@ Tokens = tuple[str, ...]
 @dataclass(frozen=True)
 class ChangedCode:
     functions: tuple[Function, ...]
-    only_in_calls: bool
-    """The change can have no effect but through a call of one of these functions."""
+    edits: tuple[tuple[Source, Source], ...] | None
+    """Each file before and after. None if it is plain already that the change has some other effect."""
+
+    @property
+    def only_in_calls(self) -> bool:
+        """Whether the change can have no effect but through a call of one of these functions. It is slow."""
+        if self.edits is None:
+            return False
+        for old, new in self.edits:
+            if effect_of(language_of(new.path) or "", old.text, new.text, strict=True) is Effect.ON_LOADING:
+                return False
+        return True
 
 
 @dataclass(frozen=True)
 class _Definition:
     name: str
     node: "Node"
+
+    @property
+    def text(self) -> str:
+        return text_of(syntax.with_decorators(self.node))
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -88,17 +102,16 @@ def changed_code_in(diffs: Sequence[FileDiff], base: Tree, subject: Tree) -> Cha
     moved = {one.tokens for before, now in definitions for one in _not_among(before, now)}
     only_in_calls = len(traceable) == len(diffs) and all(diff.path == diff.old_path for diff in diffs)
     functions = []
-    for (old, new), (before, now) in zip(edits, definitions, strict=True):
+    for (_, new), (before, now) in zip(edits, definitions, strict=True):
         if new.root.has_error or not new.content:
             only_in_calls = False
             continue
         edited = _not_among(now, before)
         counted = [one for one in edited if one.tokens not in moved and _has_body(one.node)]
         functions += [_function(definition, new) for definition in counted]
-        effect = effect_of(language_of(new.path) or "", old.text, new.text, strict=True)
-        if len(counted) < len(edited) or effect is Effect.ON_LOADING:
+        if len(counted) < len(edited):
             only_in_calls = False
-    return ChangedCode(tuple(functions), only_in_calls)
+    return ChangedCode(tuple(functions), tuple(edits) if only_in_calls else None)
 
 
 def watch_of(functions: tuple[Function, ...], plan: Plan, subject: Tree) -> Watch:
@@ -154,8 +167,12 @@ def _definitions(node: "Node") -> Iterator[_Definition]:
 
 
 def _not_among(definitions: list[_Definition], others: list[_Definition]) -> list[_Definition]:
-    known = {(other.name, other.tokens) for other in others}
-    return [definition for definition in definitions if (definition.name, definition.tokens) not in known]
+    """Most functions of a file are untouched, which their text shows far sooner than their tokens."""
+    texts = {(other.name, other.text) for other in others}
+    touched = [one for one in definitions if (one.name, one.text) not in texts]
+    names = {one.name for one in touched}
+    known = {(other.name, other.tokens) for other in others if other.name in names}
+    return [one for one in touched if (one.name, one.tokens) not in known]
 
 
 def _name_of(node: "Node") -> str:

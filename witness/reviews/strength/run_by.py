@@ -90,9 +90,11 @@ def _is_left_out(function: ChangedFunction, probed: set[str]) -> bool:
 
 def with_idle_evidence_marked(code: ChangedCode, plan: Plan, rows: Sequence[Row]) -> list[Row]:
     """Lower to `present` each claim that ran none of the changed code, where only a call could show it."""
-    if not (code.functions and code.only_in_calls):
+    if not code.functions:
         return list(rows)
     idle = [row for claim, row in _judged(plan, rows) if _is_idle(code.functions, claim, row)]
+    if not (idle and code.only_in_calls):
+        return list(rows)
     return [
         replace(row, finding=replace(row.finding, strength=Strength.PRESENT)) if row in idle else row
         for row in rows
