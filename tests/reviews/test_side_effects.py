@@ -54,6 +54,12 @@ def test_the_witness_brings_the_inputs_and_a_new_crash_blocks_until_it_is_droppe
     assert report.passed and texts(report, "dropped-probe")
 
 
+def test_an_undefined_name_blocks_though_the_output_may_change(empty):
+    comparing(empty).says(compare=[ships(50, "")], stays={"answers": ["changes"]})
+    row = empty.stage({"shop.py": FIXED.replace("total >=", "totl >=")}).check().row("side-effects")
+    assert row["verdict"] == "refuted" and "NameError" in row["observed"]
+
+
 def test_a_failed_call_is_a_note(empty):
     model = comparing(empty)
     model.says(compare=1)

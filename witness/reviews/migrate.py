@@ -1,4 +1,4 @@
-"""`migrate`: the change's migration works on the base's database, with its rows."""
+"""`migrate`: the change's migration works on the base's database, with its rows, and its `seed` works."""
 
 from dataclasses import replace
 
@@ -12,11 +12,6 @@ from witness.reviews.plan import Plan
 from witness.reviews.review import Case, Found, Review
 
 _SAYS = "The change's migration works on the base's database"
-_ADVICE = f"""\
-make it work on the tables and rows that the base has; or, if the project starts its history anew, say so:
-drops:
-  - claim: {MIGRATE}
-    why:"""
 
 
 def drop_of(plan: Plan) -> Waiver | None:
@@ -29,7 +24,10 @@ def drop_of(plan: Plan) -> Waiver | None:
 
 
 def _is_due(case: Case) -> bool:
-    return bool(case.inputs.policy.migrate) and case.ran_here and not (case.plan.exempt or case.plan.partial)
+    policy = case.inputs.policy
+    return (
+        bool(policy.migrate or policy.seed) and case.ran_here and not (case.plan.exempt or case.plan.partial)
+    )
 
 
 def _run(case: Case) -> Judging[Found]:
@@ -38,7 +36,10 @@ def _run(case: Case) -> Judging[Found]:
     if drop:
         note = Note("dropped-claim", f"The change starts from an empty database: {drop.why}", drop.location)
         finding = replace(finding, notes=(note,))
-    return Found([Row(MIGRATE, _SAYS, f"migrate: {case.inputs.policy.migrate}", finding)])
+    policy = case.inputs.policy
+    if not policy.migrate:
+        return Found([Row(MIGRATE, "The change's `seed` works", f"seed: {policy.seed}", finding)])
+    return Found([Row(MIGRATE, _SAYS, f"migrate: {policy.migrate}", finding)])
 
 
 def _finding(plan: Plan) -> Judging[Finding]:
@@ -49,12 +50,11 @@ def _finding(plan: Plan) -> Judging[Finding]:
         return replace(unverified(problem, printed(output)), location=output.mentions)
     is_dropped = drop_of(plan) is not None
     if problem:
-        advice = problem.next if is_dropped else _ADVICE
         return Finding(
             Verdict.REFUTED,
             problem.cause,
             "exit 0",
-            next=advice,
+            next=problem.next,
             location=output.mentions,
             output=printed(output),
         )

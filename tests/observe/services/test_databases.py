@@ -140,6 +140,13 @@ def test_a_change_may_mend_the_bases_migration_but_is_not_blamed_for_it(empty, i
     assert printed(run(COLUMNS)) == "name" and printed(run("echo runs", run.base)) == "runs"
 
 
+def test_a_change_that_breaks_the_seed_is_blamed_before_it_is_a_base(empty, inside):
+    with_sqlite(empty.stage({"seed.sql": ""}), seed="python sql.py < seed.sql")
+    run = Running(empty.stage({"seed.sql": "insert into members values (1)"}))
+    problem = run.observe(Migrate(run.tree)).problem
+    assert "`seed` failed" in problem.cause and "drops" not in problem.next and not problem.not_checked
+
+
 def test_a_migration_that_fails_on_the_bases_rows_is_refuted_unless_dropped(empty):
     claim = {"file": "schema.sql", "expect": {"contains": "unique"}}
     with_sqlite(empty, seed="echo \"insert or ignore into member values ('Ann'), ('Ann')\" | python sql.py")

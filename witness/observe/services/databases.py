@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 
 from witness.core.claims import Policy
 from witness.core.probes import ProblemKind
+from witness.core.services import MIGRATE
 from witness.core.text import digest
 from witness.git.changes import without_tasks
 from witness.git.trees import Tree, empty_tree
@@ -23,6 +24,11 @@ from witness.observe.context import NoContextError
 from witness.observe.services.state import State
 
 _MAX_BYTES = 2 << 30
+_ADVICE = f"""\
+make it work on the tables and rows that the base has; or, if the project starts its history anew, say so:
+drops:
+  - claim: {MIGRATE}
+    why:"""
 
 Make = Callable[[Tree, State | None, tuple[str, ...]], State]
 """Runs the named steps of the policy on a tree, from a state, and returns the state that they leave."""
@@ -86,8 +92,18 @@ class Databases:
     def require(self, tree: Tree) -> None:
         """Raise unless `migrate` and `seed` give the tree a database."""
         failure = self._made_for(tree).failure
+        if failure and _is_of_the_code(failure) and self._starts_from_the_base(tree):
+            raise NoContextError(replace(failure.problem, next=_ADVICE), failure.output, failure.location)
+        if not failure and "seed" in self._steps:
+            # The tree will be a base, and this is the state that is saved for that.
+            failure = self._once(tree, self._steps, self._empty).failure
         if failure:
             raise self._blamed(failure)
+
+    def _starts_from_the_base(self, tree: Tree) -> bool:
+        if not self._base or self.from_empty or self._is_base(tree):
+            return False
+        return not self._made_for(self._base).failure
 
     def _blamed(self, failure: NoContextError) -> NoContextError:
         """What fails on the base too is not the change's doing."""

@@ -13,6 +13,7 @@ from witness.evidence.judging import Judging, observe, observe_all
 from witness.models.sameness import alike
 from witness.models.session import SessionConfig
 
+_SLIPS = ("NameError", "UnboundLocalError", "RecursionError", "ReferenceError", "RangeError: Maximum call")
 _LEAST_PATIENCE = 30
 _TIMES_AS_LONG = 10
 """An input hangs if it takes this many times as long as on the base, and at least the seconds above."""
@@ -28,6 +29,14 @@ class Difference:
     def is_failure(self) -> bool:
         """Whether the input now raises or hangs."""
         return _fails(self.after)
+
+    @property
+    def is_never_meant(self) -> bool:
+        """Whether it now fails in a way that no request calls for, unlike an error that refuses an input."""
+        crash = self.after.crash
+        if not crash:
+            return self.is_failure
+        return not crash.own and bool(crash.location) and crash.error.startswith(_SLIPS)
 
     @property
     def old_output(self) -> str:

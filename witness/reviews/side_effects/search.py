@@ -131,7 +131,7 @@ class Search:
             if drop:
                 text = f"{difference.in_words} The author says: {drop.why}"
                 notes.append(Note("dropped-probe", text, drop.location))
-            elif difference.is_failure and self._fate(difference) == "stays":
+            elif difference.is_never_meant or (difference.is_failure and self._fate(difference) == "stays"):
                 broken.append(difference)
             elif self._is_worth_telling(difference):
                 location = yield from difference.locate(self._config.inputs.subject)
@@ -155,7 +155,7 @@ class Search:
             Verdict.REFUTED,
             observed=f"it {first.result}",
             expected=first.outputs[0],
-            base="the change broke this, as the base was right",
+            base="the change broke this",
             next=f"make this work again\n{DROP_PROBE.format(first.probe.id)}",
             location=(yield from first.locate(inputs.subject)) or self._asked_at,
             test=f"probe {first.probe.id}: {first.probe.scenario}",
