@@ -134,6 +134,25 @@ def test_a_first_finding_is_located_though_the_tool_ran_in_a_folder(tool):
     assert finding.location == Location("web/a.py", 3) and "os" in finding.observed
 
 
+SKILL = ".claude/skills/witness/SKILL.md"
+
+
+@pytest.mark.parametrize(
+    ("text", "also_changed", "is_excused"),
+    [
+        (f"[warn] {SKILL}\n[warn] .claude/settings.json", ".claude/settings.json", True),
+        (f"[warn] {SKILL}\n[error] shop.js: SyntaxError (3:1)", "shop.js", False),
+        (f"[warn] {SKILL}\n.claude/mine.py:1:1: error: bad", ".claude/mine.py", False),
+    ],
+)
+def test_the_style_of_what_init_wrote_does_not_block_its_commit(text, also_changed, is_excused):
+    changed = (POLICY, SKILL, also_changed)
+    outputs = {BASE: prints(), SUBJECT: prints(text, exit=1)}
+    finding = World(outputs, {SUBJECT: dict.fromkeys(changed, "")}, changed=changed).judge(LINT)
+    assert finding.confirmed is is_excused
+    assert [note.id for note in finding.notes] == ["set-up-style"] * is_excused
+
+
 def test_a_file_that_a_failed_build_only_lists_is_not_blamed():
     output = prints("Updated README.md\nCould not resolve an import in:\n- shop.py\n", exit=1)
     finding = World({SUBJECT: output}, {SUBJECT: {"README.md": "", "shop.py": ""}}).judge(run="build")

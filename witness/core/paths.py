@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,9 @@ HOME = ".witness"
 POLICY = ".witness/policy.yaml"
 POLICY_NAMES = (POLICY, ".witness/policy.yml")
 TASKS = ".witness/tasks"
+_AGENTS_FOLDERS = ("/.agents/", "/.claude/", "/.codex/", "/.cursor/", "/.gemini/", "/.github/")
+_HOOK_FILES = ("/.husky/", "/.githooks/", "/*lefthook*", "/.pre-commit-config.yaml")
+_SET_UP_FILES = (f"/{HOME}/", "/.gitignore", *_AGENTS_FOLDERS, *_HOOK_FILES)
 
 
 def task_name(path: str) -> str | None:
@@ -23,6 +26,11 @@ def task_name(path: str) -> str | None:
         return None
     name, extension = posixpath.splitext(path.removeprefix(f"{TASKS}/"))
     return name if extension.lower() in (".yaml", ".yml") else None
+
+
+def only_set_up(paths: Sequence[str]) -> bool:
+    """Return whether these are the policy, and otherwise only files of the kind that `init` writes."""
+    return any(path in POLICY_NAMES for path in paths) and all(matches(_SET_UP_FILES, path) for path in paths)
 
 
 def is_venv(path: Path) -> bool:

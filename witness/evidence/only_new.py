@@ -16,9 +16,10 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from witness.core.claims import Claim
+from witness.core.paths import HOME, matches, only_set_up
 from witness.core.probes import Output, Problem, RunCommand
-from witness.core.text import count, without_colour
-from witness.core.verdicts import Finding, Verdict
+from witness.core.text import count, some, without_colour
+from witness.core.verdicts import Finding, Note, Verdict
 from witness.evidence.commands import printed
 from witness.evidence.findings import Found, findings_in, naming
 from witness.evidence.judging import JudgeInput, Judging, observe, unverified
@@ -34,6 +35,7 @@ _STOPPED_CHECKING = re.compile(
     r"|\berror\[E\d{4}\]"
     r"|\.rs:\d+:\d+: error: (this file contains|mismatched closing|unexpected closing|expected one of)"
 )
+_OWN_FILES = (f"/{HOME}/", "**/skills/witness/")
 _KEPT_OF_STDERR = 60_000
 _SIMILAR = 0.7
 
@@ -41,13 +43,15 @@ _SIMILAR = 0.7
 def judge_failure(claim: Claim, inputs: JudgeInput, output: Output, refuted: Finding) -> Judging[Finding]:
     """Return the finding for a command that failed on the subject. `refuted` is what it is otherwise."""
     before = yield from observe(RunCommand(inputs.base, claim.target[0], inputs.timeout(claim), afresh=True))
-    if before.problem or before.exit == claim.expect.exit:
-        return refuted
     now = yield from findings_in(claim, inputs.subject, output)
     old = yield from findings_in(claim, inputs.base, before)
     # A warning fails a command only by the project's choice, which shows once nothing else does.
     now = [found for found in now if not found.is_warning] or now
     new = _without(now, old)
+    if new and only_set_up(inputs.changed) and all(_is_in_the_set_up(found, inputs) for found in new):
+        return _excused(claim, new)
+    if before.problem or before.exit == claim.expect.exit:
+        return refuted
     if _is_partial(output) or _is_partial(before):
         advice = "have the command print all its findings, to standard output"
         return unverified(Problem("it fails on the base too, and shows only some findings", advice))
@@ -65,6 +69,21 @@ def judge_failure(claim: Claim, inputs: JudgeInput, output: Output, refuted: Fin
         return unverified(Problem(cause, advice), printed(output))
     observed = f"no new finding; {count(len(now), 'old one')}"
     return Finding(Verdict.CONFIRMED, observed, "no finding that the base lacks", base="fails too")
+
+
+def _is_in_the_set_up(found: Found, inputs: JudgeInput) -> bool:
+    """Return whether it is in a file of witness's own, or is a formatter's, in one that witness added to."""
+    path = found.location.file
+    return path in inputs.changed and (matches(_OWN_FILES, path) or not found.location.line)
+
+
+def _excused(claim: Claim, new: Sequence[Found]) -> Finding:
+    """witness can't write in each project's style, and must not block the commit that it asks for."""
+    files = some(sorted({found.location.file for found in new}))
+    text = f"`{claim.id}` objects to {files}, which witness wrote. Format that, or have the tool ignore it."
+    note = Note("set-up-style", text, new[0].location)
+    observed = "no new finding but in witness's files"
+    return Finding(Verdict.CONFIRMED, observed, "no finding that the base lacks", notes=(note,))
 
 
 def _is_partial(output: Output) -> bool:

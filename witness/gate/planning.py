@@ -7,7 +7,7 @@ from dataclasses import replace
 from witness.core.change import FULL_RUN, Selection, is_merge
 from witness.core.claims import ROW_IDS, Claim, Condition, Rule, Task
 from witness.core.errors import Location, WitnessError
-from witness.core.paths import POLICY, POLICY_NAMES, matches, task_name
+from witness.core.paths import POLICY, POLICY_NAMES, matches, only_set_up, task_name
 from witness.core.text import closest, some
 from witness.core.verdicts import Row
 from witness.evidence import kind_of, needs_model, on_tests
@@ -22,19 +22,6 @@ from witness.reviews.plan import Plan
 from witness.reviews.request import selected_rows
 from witness.reviews.table import REVIEWS
 
-_SET_UP_FILES = (
-    *(
-        "/.witness/",
-        "/.gitignore",
-        "/.agents/",
-        "/.claude/",
-        "/.codex/",
-        "/.cursor/",
-        "/.gemini/",
-        "/.github/",
-    ),
-    *("/.husky/", "/.githooks/", "/*lefthook*", "/.pre-commit-config.yaml"),
-)
 _ALWAYS_REFUTE = Rule(Condition(), None, ("refuter",), Location(POLICY))
 
 
@@ -108,8 +95,7 @@ def _is_exempt(inputs: Inputs) -> bool:
 def _sets_witness_up(inputs: Inputs) -> bool:
     if any(path in inputs.base.entries for path in POLICY_NAMES):
         return False
-    paths = inputs.change.paths
-    return any(path in POLICY_NAMES for path in paths) and all(matches(_SET_UP_FILES, path) for path in paths)
+    return only_set_up(inputs.change.paths)
 
 
 def _is_due(claim: Claim, inputs: Inputs, selection: Selection, tasks: Sequence[Task], exempt: bool) -> bool:
