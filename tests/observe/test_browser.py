@@ -118,6 +118,20 @@ def test_a_single_page_app_is_crawled_by_its_late_links(empty):
     assert [failure["test"] for failure in row["more"]] == ["/#/help"]
 
 
+def test_no_page_is_read_before_its_first_script_has_come(empty):
+    views = """import time
+def late(request):
+    time.sleep(0.4)
+    return 200, {"Content-Type": "text/javascript"}, "document.body.append('Ready')"
+"""
+    # Each load is a race between two streams of the browser's events.
+    script = "for _ in range(10):\n    page.goto('/')\n    print(page.inner_text('body'))"
+    claim = {"id": "ready", "says": "So", "page": "/", "script": script, "expect": {"lacks": "Shop\n"}}
+    page = '<!doctype html><script type="module" src="/late"></script><body>Shop'
+    with_site(empty, {"site/index.html": page, "views.py": views}, claims=[claim])
+    assert empty.stage({"notes.txt": "Hello"}).check().verdict("ready") == "confirmed"
+
+
 def test_a_crawl_stays_logged_in_and_names_the_line_at_which_the_server_fails(empty):
     views = MEMBERS % links("/logout", "/away", "/abroad", "/export", "/orders")
     claim = {**CRAWL, "script": "page.get_by_text('a page').click()"}

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import CDPSession, Page, Request, Response
 
 from witness.observe.browser.driver.addresses import request_key
+from witness.observe.browser.driver.documents import on_new_document
 from witness.observe.browser.driver.site import LOAD_SECONDS, Site
 
 _CALM_REPORTS = 3
@@ -41,8 +42,8 @@ class Settling:
         page.on("response", self._answered)
         page.on("requestfinished", self._ended)
         page.on("requestfailed", self._ended)
+        on_new_document(page, self._replaced)
         session.on("Runtime.bindingCalled", self._reported)
-        session.on("Runtime.executionContextsCleared", self._replaced)
         session.send("Runtime.addBinding", {"name": "__witnessReport"})
 
     def restart(self, longest_timer: float) -> None:
@@ -87,7 +88,7 @@ class Settling:
         if self._open.pop(request, None):
             self._calm = 0
 
-    def _replaced(self, _: object) -> None:
+    def _replaced(self) -> None:
         """The requests of the document that went are never heard of again."""
         self._open = dict(item for item in self._open.items() if item[0].is_navigation_request())
         self._last_report = time.monotonic()

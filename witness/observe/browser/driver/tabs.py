@@ -16,6 +16,7 @@ from witness.core.dataclass_json import decode
 from witness.core.pages import Fault, FaultKind, Visit
 from witness.core.text import clip, digest
 from witness.observe.browser.driver.addresses import request_key, route_of
+from witness.observe.browser.driver.documents import is_for_page, on_new_document
 from witness.observe.browser.driver.settling import Settling
 from witness.observe.browser.driver.site import LOAD_SECONDS, Site, script_named
 from witness.observe.browser.driver.source_maps import written_at
@@ -58,13 +59,16 @@ class Tab:
         self.status = 0
         self._has_page = False
         self._failure = ""
-        self._forget()
+        self._forget_exceptions()
+        self._forget_requests()
+        # Only the last document counts: a development server reloads a page that it could not yet serve.
+        on_new_document(self.page, self._forget_requests)
         self.page.on("response", self._answered)
         self.page.on("requestfailed", self._failed)
         self.session.on("Runtime.exceptionThrown", self._thrown)
         self.session.on("Runtime.exceptionRevoked", self._caught_late)
         self.session.on("Runtime.consoleAPICalled", self._printed)
-        self.session.on("Runtime.executionContextsCleared", self._forget)
+        self.session.on("Runtime.executionContextsCleared", self._forget_exceptions)
         self.session.send("Runtime.enable")
 
     def open(self, path: str) -> None:
@@ -77,7 +81,8 @@ class Tab:
             self.page.goto(self._site.url + path, wait_until="commit")
         except Error as error:
             self._has_page = False
-            self._forget()
+            self._forget_exceptions()
+            self._forget_requests()
             if self.status < 400 and not _NO_PAGE.search(error.message):
                 self._failure = error.message.partition("\n")[0].removeprefix("Page.goto: ")
         self.settling.restart(_TIMER_AT_LOAD_SECONDS)
@@ -171,10 +176,11 @@ class Tab:
             found[one.key] = replace(one, text=f"{how} {one.text}", location=location)
         return list(found.values())
 
-    def _forget(self, _: object = None) -> None:
-        """Only the last document counts: a development server reloads a page that it could not yet serve."""
+    def _forget_exceptions(self, _: object = None) -> None:
         self._thrown_by_id: dict[int, dict[str, Any]] = {}
         self._logged: list[dict[str, Any]] = []
+
+    def _forget_requests(self) -> None:
         self._requests: dict[str, Fault] = {}
         self._answered_keys: set[str] = set()
         self._unreached: set[str] = set()
@@ -201,7 +207,7 @@ class Tab:
 
     def _answered(self, response: Response) -> None:
         request = response.request
-        if self._is_for_page(request):
+        if is_for_page(self.page, request):
             if response.status not in (204, 301, 302, 303, 307, 308):
                 self.status = response.status
                 kind = response.headers.get("content-type", "text/html")
@@ -214,7 +220,7 @@ class Tab:
 
     def _failed(self, request: Request) -> None:
         failure = request.failure or ""
-        if self._is_for_page(request):
+        if is_for_page(self.page, request):
             self._tried_to_leave |= not self._site.is_own(request.url)
             if not _NO_PAGE.search(failure):
                 self._has_page = False
@@ -232,9 +238,6 @@ class Tab:
         kind = FaultKind.REFUSED if is_refusal else FaultKind.REQUEST
         key = _key_of(request)
         self._requests.setdefault(key, Fault(kind, f"{request.method} {clip(path)}: {outcome}", key))
-
-    def _is_for_page(self, request: Request) -> bool:
-        return request.is_navigation_request() and request.frame == self.page.main_frame
 
 
 def settle(tabs: Sequence[Tab]) -> None:
