@@ -74,3 +74,9 @@ def test_an_id_that_differs_with_each_start_is_no_lost_page():
 def test_a_page_with_the_same_picture_has_not_changed(picture, strength):
     change = [page("/", picture=picture, looks_different=True)]
     assert finding_on([page("/", picture="old.png")], change).strength == strength
+
+
+def test_a_fault_behind_a_base_that_shows_no_page_may_be_an_old_one():
+    finding = finding_on([page("/", status=500)], [HOME, page("/a", status=404)])
+    assert finding.verdict == "refuted" and finding.base.endswith("may be an old one. /: status 500")
+    assert "If a page was broken before" in finding.next and 'test: "/a"' in finding.next

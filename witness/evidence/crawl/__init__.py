@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from witness.core.claims import Claim, Waiver
 from witness.core.pages import Crawl, Crawled, Fault, FaultKind, PageRun, Visit
 from witness.core.probes import Output, Problem
-from witness.core.text import count, some, tail
+from witness.core.text import clip, count, some, tail
 from witness.core.verdicts import Failure, Finding, Note, Screenshot, Strength, Verdict
 from witness.evidence import page
 from witness.evidence.app import did_not_start, not_started
@@ -165,23 +165,36 @@ def _whence(visit: Visit, claim: Claim) -> str:
 
 def _on_base(visit: Visit, before: Before) -> str:
     old = before.visits.get(visit.path)
+    if not before.has_working_page:
+        return f"no page works there, so this fault may be an old one{_why_none_works(before)}"
     if not old:
         return "no link led to it"
     return f"only {some([fault.text for fault in old.faults], 3)}" if old.faults else "it works"
+
+
+def _why_none_works(before: Before) -> str:
+    for visit in before.visits.values():
+        if visit.faults:
+            return f". {visit.path}: {clip(' '.join(visit.faults[0].text.split()), 160)}"
+    return ""
 
 
 def _offer_to_retire(broken: list[_Broken], before: Before) -> str:
     entries = ""
     for one in broken:
         is_closed = is_absent(one.visit) or 400 <= one.visit.status < 500
-        if is_closed and one.visit.path in before.visits:
+        was_there = is_closed and one.visit.path in before.visits
+        # As when the change removes a package that the base needs.
+        may_be_old = bool(before.visits) and not before.has_working_page
+        if was_there or may_be_old:
             entries += f"\n  - test: {scalar(one.visit.path)}\n    why:"
-    return entries and f". If a page goes on purpose, say why in a task:\nretires:{entries}"
+    case = "goes on purpose" if before.has_working_page else "was broken before"
+    return entries and f". If a page {case}, say why in a task:\nretires:{entries}"
 
 
 def _sound(change: Crawled, before: Before) -> Finding:
     working = [visit for visit in change.visits if works(visit)]
-    if not working and not any(map(works, before.visits.values())):
+    if not working and not before.has_working_page:
         first = change.visits[0]
         seen = some([fault.text for fault in first.faults], 3) or "it leads to no page of the app"
         remedy = "start the crawl at a page that works, or log in with `script`; see: witness doctor"

@@ -15,6 +15,7 @@ class Before:
 
     def __init__(self, crawled: Crawled, logs_in: bool) -> None:
         self.visits = {visit.path: visit for visit in crawled.visits}
+        self.has_working_page = any(map(works, crawled.visits))
         self._logs_in = logs_in
         shown = [visit for visit in crawled.visits if not is_absent(visit) and not _is_down(visit)]
         pages = Counter(fault.key for one in shown for fault in one.faults if fault.kind in _OF_A_LAYOUT)
