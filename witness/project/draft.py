@@ -20,7 +20,7 @@ _COMMENTS = {
     "pass_env": "Your variables that the tests need.",
     "services": "Each tree gets its own, on a private network.",
     "sandbox": "No network, so that no test reaches a database of yours.",
-    "jobs": "The tests can run beside themselves.",
+    "jobs": "Runs at once. Tests must be able to run beside themselves.",
     "exempt": "These need no evidence, unless code reads them.",
 }
 _KEEPS = (

@@ -14,8 +14,12 @@ _JOBS = 2
 
 
 def try_side_by_side(draft: Draft, bench: Bench) -> Iterator[Outcome]:
+    if not draft.suites:
+        if draft.crawl:  # The app has its own ports and database, so nothing can clash with it.
+            yield Outcome("there are no tests that could clash", is_fine=True, settings={"jobs": _JOBS})
+        return
     # A suite that did not run alone gives nothing to compare with.
-    if draft.unsafe or not draft.suites or not all(map(bench.passing.get, bench.policy.suites)):
+    if draft.unsafe or not all(map(bench.passing.get, bench.policy.suites)):
         return
     for suite in bench.policy.suites:
         passing = bench.passing[suite]
