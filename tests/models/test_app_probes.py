@@ -70,3 +70,20 @@ def test_an_app_that_cannot_reach_out_is_not_checked_and_one_that_raises_is_loca
     report = empty.stage({"views.py": FAILING}).check("--request", "Show rates and the total")
     assert report.verdict("request-1") == "unverified" and "`services`" in report.row("request-1")["next"]
     assert report.verdict("request-2") == "refuted" and "views.py:9" in empty.read("WITNESS.md")
+
+
+def test_the_old_app_is_not_started_again_for_a_probe_of_an_approved_change(empty):
+    script = 'curl -s "$WEB_URL/cart"'
+    asking(empty).says(
+        specify={"requirements": listed("Show the cart")},
+        witness=[probe(script, "Cart", "request-1", file="views.py", line=1, interpreter="bash")],
+    )
+
+    def check(text):
+        views = f"def cart(request):\n    return 200, {{}}, {text}\n"
+        return empty.stage({"views.py": views}).check("--request", "Show the cart")
+
+    assert check("'Cart'")["reused_results"] == []
+    later = check('"Cart"')
+    assert later.passed and later["reused_results"] == [{"kind": "probe", "target": "bash", "code": "base"}]
+    assert not check("1 / 0").passed

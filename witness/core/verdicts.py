@@ -199,9 +199,9 @@ class ReusedResult:
     """A test run or a command that an earlier check made, and this one did not repeat."""
 
     kind: str
-    """`tests` or `command`."""
+    """`tests`, `command`, `crawl` or `probe`."""
     target: str
-    """The suite's folder, or the command."""
+    """The suite's folder, the command, where the crawl starts, or the probe's interpreter."""
     code: str
     """`base` or `change`."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from witness.core.probes import RunTests
+from witness.core.probes import RunScript, RunTests
 from witness.core.verdicts import ReusedResult, Run
 from witness.evidence import command_of
 from witness.evidence.judging import drive
@@ -59,6 +59,8 @@ def settled(run: Run, plan: Plan, observer: Executor) -> Run:
         code = "base" if observer.has_old_code(probe) else "change"
         if isinstance(probe, RunTests):
             reused.append(ReusedResult("tests", probe.suite.dir, code))
+        elif isinstance(probe, RunScript):
+            reused.append(ReusedResult("probe", probe.interpreter, code))
         else:
             reused.append(ReusedResult("command", probe.command, code))
     for crawl in observer.reused_crawls:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from witness.core.change import Change, SubjectKind
 from witness.core.errors import WitnessError
-from witness.core.paths import TABLE, TASKS, task_name
+from witness.core.paths import HOME, TABLE, TASKS, task_name
 from witness.core.text import some
 from witness.core.verdicts import Size
 from witness.git.editing import without
@@ -75,6 +75,11 @@ def staged_tree(repo: Repository) -> str:
 def without_tasks(tree: Tree) -> str:
     """Return the tree without task files, or `grep -r NEW_NAME .` would match the claim itself."""
     return without(tree, filter(task_name, tree.under(TASKS)))
+
+
+def without_home(tree: Tree) -> str:
+    """Return the tree as a model's probes see it."""
+    return without(tree, tree.under(HOME))
 
 
 def size_of(repo: Repository, change: Change) -> Size:

@@ -68,7 +68,7 @@ def headline(run: Run) -> str:
 
 def reuse(run: Run) -> str:
     """Return what a run took from earlier checks, as in "2 test runs on the base"."""
-    nouns = {"tests": "test run", "command": "command", "crawl": "crawl"}
+    nouns = {"tests": "test run", "command": "command", "crawl": "crawl", "probe": "probe"}
     numbers = Counter((result.code, nouns[result.kind]) for result in run.reused_results)
     parts = [f"{count(number, noun)} on the {code}" for (code, noun), number in sorted(numbers.items())]
     return ", ".join(parts)

@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 
 from witness.core.claims import Backend
 from witness.core.model_probes import Usage
-from witness.core.paths import HOME, within
 from witness.core.probes import AskModel, Probe, Seen
 from witness.core.text import digest
-from witness.git.editing import without
-from witness.git.trees import Tree
+from witness.git.changes import without_home
 from witness.observe.executor import Executor
 from witness.reviews.inputs import Inputs
 from witness.reviews.plan import Plan
@@ -97,8 +95,3 @@ def store_for(inputs: Inputs) -> "ProbeStore":
     from witness.models.store import ProbeStore
 
     return ProbeStore(inputs.ledger, inputs.change, inputs.request, inputs.run_context.ci)
-
-
-def without_home(tree: Tree) -> str:
-    """Return the tree as a model's probes see it."""
-    return without(tree, (path for path in tree.entries if within(path, HOME)))

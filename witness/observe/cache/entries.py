@@ -15,7 +15,7 @@ from functools import cache, cached_property
 
 from witness.core.claims import Policy
 from witness.core.dataclass_json import DECODING_ERRORS, decode, encode
-from witness.core.probes import Output, RunCommand, RunTests, TestRun
+from witness.core.probes import Output, RunCommand, RunScript, RunTests, ScriptRun, TestRun
 from witness.core.text import digest
 from witness.git.editing import without
 from witness.git.history import History
@@ -24,8 +24,8 @@ from witness.manifest.exempt import is_exempt
 from witness.observe.cache.files import Store
 from witness.observe.cache.reads import Read, exempt_files
 
-Savable = RunCommand | RunTests
-Observation = Output | TestRun
+Savable = RunCommand | RunTests | RunScript
+Observation = Output | TestRun | ScriptRun
 
 _MAX_BYTES = 200 << 20
 _MAX_AGE_SECONDS = 7 * 24 * 3600
@@ -61,7 +61,7 @@ class Entries:
     def find(self, probe: Savable) -> Entry | None:
         """Return the saved entry that still answers the probe."""
         entry = self._read(self._key(probe, whole_tree=True))
-        if entry or isinstance(probe, RunCommand):
+        if entry or not isinstance(probe, RunTests):
             return entry
         entry = self._read(self._key(probe, whole_tree=False))
         if not entry:
@@ -77,7 +77,7 @@ class Entries:
         exempt = self._exempt(probe.tree) if isinstance(probe, RunTests) else {}
         entry = Entry(observation, time.time(), history, watched, exempt)
         # git can show the exempt files too.
-        whole_tree = isinstance(probe, RunCommand) or bool(reads)
+        whole_tree = not isinstance(probe, RunTests) or bool(reads)
         return self._key(probe, whole_tree), json.dumps(encode(entry)).encode()
 
     def save(self, key: str, content: bytes) -> None:
@@ -91,7 +91,8 @@ class Entries:
         """Return the first part of the probe's key."""
         if isinstance(probe, RunTests):
             return digest(self._surroundings, repr(probe.suite), self._code(probe.tree))
-        return digest(self._surroundings, probe.command, probe.tree)
+        text = probe.script if isinstance(probe, RunScript) else probe.command
+        return digest(self._surroundings, text, probe.tree)
 
     def _key(self, probe: Savable, whole_tree: bool) -> str:
         asked = [repr(getattr(probe, it.name)) for it in fields(probe) if it.name not in _NOT_IN_KEY]

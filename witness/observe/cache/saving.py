@@ -8,6 +8,7 @@ A failure may come from outside, as from a database that is down, so it is not t
   excuse or confirm anything by such a failure asks for that test `afresh`.
 - A control, which is the change's evidence on the old code, is meant to fail. It is saved only if the change
   is approved and nothing failed on it. That shows that all else was in order, and the old code was the cause.
+- Of a model's scripts, only such controls are saved, and only those that need a start of the base's app.
 """
 
 import threading
@@ -17,10 +18,12 @@ from typing import Any, cast
 
 from witness.core.change import HiddenPaths
 from witness.core.claims import Policy
+from witness.core.model_probes import BROWSER
 from witness.core.pages import Crawl, Crawled
-from witness.core.probes import Output, Probe, RunCommand, RunTests, Sides, TestRun
+from witness.core.probes import Output, Probe, RunCommand, RunScript, RunTests, ScriptRun, Sides, TestRun
+from witness.core.services import needs_app
 from witness.core.text import digest
-from witness.git.changes import tree_of, without_tasks
+from witness.git.changes import tree_of, without_home, without_tasks
 from witness.git.trees import Tree
 from witness.observe.browser.saved import SavedCrawls
 from witness.observe.cache.entries import Entries, Observation, Savable
@@ -66,6 +69,8 @@ class SavingExecutor(Executor):
 
     def has_old_code(self, probe: Savable) -> bool:
         """Say whether the probe runs the base's code, with its own tests or the change's."""
+        if isinstance(probe, RunScript):  # A model's script is not shown witness's own folder.
+            return probe.tree == without_home(self._base_tree) != without_home(self._subject)
         if self._is_subject(probe.tree):
             return False
         return probe.tree in (None, self._base_tree.oid, *self._old_code_trees)
@@ -73,12 +78,21 @@ class SavingExecutor(Executor):
     def _execute(self, probe: Probe[Any]) -> object:
         if isinstance(probe, Crawl) and not (probe.known or probe.only):
             return self._first_crawl(probe)
-        if not isinstance(probe, RunCommand | RunTests):
-            seen = super()._execute(probe)
-            if isinstance(seen, Sides):
-                with self._saving:
-                    self._old_code_trees.add(seen.old_code)
-            return seen
+        if isinstance(probe, RunCommand | RunTests):
+            return self._saved_or_new(probe)
+        if isinstance(probe, RunScript) and self._starts_the_old_app(probe):
+            return self._saved_or_new(probe)
+        seen = super()._execute(probe)
+        if isinstance(seen, Sides):
+            with self._saving:
+                self._old_code_trees.add(seen.old_code)
+        return seen
+
+    def _starts_the_old_app(self, probe: RunScript) -> bool:
+        uses_app = probe.interpreter == BROWSER or needs_app(self._policy, probe.script)
+        return uses_app and self.has_old_code(probe)
+
+    def _saved_or_new(self, probe: Savable) -> Observation:
         with self._saving:
             self._probes.append(probe)
             saved = self._find(probe)
@@ -101,7 +115,7 @@ class SavingExecutor(Executor):
         return crawled
 
     def _find(self, probe: Savable) -> Observation | None:
-        if self._fresh or probe.afresh:
+        if self._fresh or (not isinstance(probe, RunScript) and probe.afresh):
             return None
         entry = self._entries.find(probe)
         if not entry or not self._watched(probe) <= entry.watched:
@@ -120,7 +134,7 @@ class SavingExecutor(Executor):
             self._entries.cancel(probe)
         if not is_complete or family in self._failed_families:
             return
-        if isinstance(observation, Output) and observation.original:
+        if not isinstance(observation, TestRun) and _output_of(observation).original:
             return
         suite = probe.suite if isinstance(probe, RunTests) else None
         reads = self._contexts.preparer.reads_of(probe.tree, suite)
@@ -136,7 +150,7 @@ class SavingExecutor(Executor):
     def _is_control(self, probe: Savable, observation: Observation) -> bool:
         if not self.has_old_code(probe):
             return False
-        if isinstance(probe, RunCommand):  # Even with exit status 0, it may not print what is expected.
+        if not isinstance(probe, RunTests):  # Even with exit status 0, it may not print what is expected.
             return True
         return _has_failure(observation) and probe.tree != self._base_tree.oid
 
@@ -170,11 +184,15 @@ class SavingExecutor(Executor):
 def _has_failure(observation: Observation) -> bool:
     if isinstance(observation, TestRun):
         return bool(observation.failed or observation.exit)
-    return observation.exit != 0
+    return _output_of(observation).exit != 0
 
 
 def _is_complete(observation: Observation) -> bool:
     """Say whether the command ran to its end. A kill, a time-out or a bound may not happen again."""
     if isinstance(observation, TestRun):
         return not (observation.problem or observation.died_in)
-    return observation.ran_to_its_end
+    return not observation.problem and _output_of(observation).ran_to_its_end
+
+
+def _output_of(observation: Output | ScriptRun) -> Output:
+    return observation.output if isinstance(observation, ScriptRun) else observation

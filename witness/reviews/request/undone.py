@@ -8,12 +8,11 @@ from dataclasses import replace
 
 from witness.core.model_probes import Outcome
 from witness.evidence.judging import Judging
-from witness.git.changes import tree_of
+from witness.git.changes import tree_of, without_home
 from witness.git.commits import commits_of
 from witness.git.trees import Tree
 from witness.models.session import ClaimSession, SessionConfig
 from witness.models.validate import ProbeValidator
-from witness.reviews.asking import without_home
 from witness.reviews.inputs import Inputs
 
 _MOST_COMMITS = 5
