@@ -1,11 +1,12 @@
 """What checks cost on a project of yours, as ratios of processor time to its own test command.
 
-    python -m benchmarks.project FOLDER --plain COMMAND --shop
-    python -m benchmarks.project FOLDER --plain COMMAND --code FILE --test FILE --line 'func fNUMBER() {}'
+    python -m benchmarks.project FOLDER --plain COMMAND --shop [--wall]
+    python -m benchmarks.project FOLDER --plain COMMAND --code FILE [--test FILE] --line 'func fNUMBER() {}'
 
 It works on a copy, with your environment. The policy is the project's own, or that of --policy, or else
 what `witness init` writes. With --shop, for a project that uses pytest, the change is a made-up fix with
-six claims. Otherwise it adds a line to a source file and to a test file, and then more to the source file.
+six claims. Otherwise it adds a line to a source file, and then more. With --test it adds a test too, so the
+old tests need a run of their own. --wall times just the first check of --shop on the clock, on idle cores.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -33,6 +35,7 @@ class Copy:
         self.name = options.folder.resolve().name
         self.root = scratch / self.name
         self._plain = options.plain
+        self._on_the_clock = options.wall
         self._cache = scratch / "cache"
         self._env = {**os.environ, "XDG_CACHE_HOME": str(self._cache)}
         for name in ("CI", "PYTHONDONTWRITEBYTECODE"):
@@ -81,10 +84,12 @@ class Copy:
         self._seconds("git", *_WHO, *args)
 
     def _seconds(self, *argv: str | Path, exits: tuple[int, ...] = (0,)) -> float:
-        return processor_seconds(argv, self.root, self._env, exits)
+        started = time.monotonic()
+        seconds = processor_seconds(argv, self.root, self._env, exits)
+        return time.monotonic() - started if self._on_the_clock else seconds
 
 
-def with_shop(copy: Copy) -> Iterator[Race]:
+def with_shop(copy: Copy, first_only: bool) -> Iterator[Race]:
     copy.stage({shop.CODE: shop.BUG, shop.TESTS: shop.OLD_TEST})
     copy.start_branch()
     copy.stage(shop.fix(6))
@@ -101,6 +106,8 @@ def with_shop(copy: Copy) -> Iterator[Race]:
 
     against = "a warm run of the suite"
     yield Race(f"{copy.name}: a first check with six claims", against, copy.first_check, suite)
+    if first_only:
+        return
     copy.stage({shop.CODE: shop.REGRESSION})
     copy.check(exit=1)
     work = f"{copy.name}: a check whose earlier failure is still there"
@@ -116,7 +123,8 @@ def with_lines(copy: Copy, options: argparse.Namespace) -> Iterator[Race]:
 
     copy.start_branch()
     copy.add_line(code, line)
-    copy.add_line(options.test, options.test_line or line)
+    if options.test:
+        copy.add_line(options.test, options.test_line or line)
     copy.plain()
     copy.check()
     work = f"{copy.name}: a later check, after an edit to the code"
@@ -129,18 +137,19 @@ def main() -> None:
     parser.add_argument("--plain", required=True, help="The command with which you build and test.")
     parser.add_argument("--policy", type=Path)
     parser.add_argument("--shop", action="store_true")
+    parser.add_argument("--wall", action="store_true")
     parser.add_argument("--code", help="A source file, from the project's root.")
     parser.add_argument("--test", help="A test file, from the project's root.")
     parser.add_argument("--line", help="A function that can be added to either, with NUMBER in its name.")
     parser.add_argument("--test-line", help="A test to add to the test file, in place of that function.")
     parser.add_argument("--tries", type=int, default=3)
     options = parser.parse_args()
-    if not (options.shop or (options.code and options.test and options.line)):
-        parser.error("give --shop, or --code, --test and --line")
+    if not (options.shop or (options.code and options.line)):
+        parser.error("give --shop, or --code and --line")
     with tempfile.TemporaryDirectory() as scratch:
         copy = Copy(options, Path(scratch))
-        races = with_shop(copy) if options.shop else with_lines(copy, options)
-        print_races(races, options.tries)
+        races = with_shop(copy, options.wall) if options.shop else with_lines(copy, options)
+        print_races(races, options.tries, "On the clock" if options.wall else "Processor time")
 
 
 if __name__ == "__main__":

@@ -43,9 +43,9 @@ def processor_seconds(
     return nanoseconds / 1e9
 
 
-def print_races(races: Iterable[Race], tries: int) -> None:
+def print_races(races: Iterable[Race], tries: int, measure: str = "Processor time") -> None:
     """Print a table with the ratio of each race's medians."""
-    print("| Work | Against | Ratio | Processor time |\n|---|---|---|---|", flush=True)
+    print(f"| Work | Against | Ratio | {measure} |\n|---|---|---|---|", flush=True)
     for race in races:
         turns = [(race.ours(), race.theirs()) for _ in range(tries)]
         ours = statistics.median(turn[0] for turn in turns)
