@@ -286,6 +286,7 @@ def workspace(**root_scripts):
             "npm test",
         ),
         (workspace(), "npm run build --workspaces --if-present", "npm test"),
+        (workspace(pretest="npm run build"), "npm run build", "npm test"),
         (workspace(pretest="npm run build -w core"), "npm run pretest", "npm test"),
         ({**workspace(), "core/dist/index.js": ""}, None, "npm test"),
     ],

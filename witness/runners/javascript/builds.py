@@ -63,7 +63,10 @@ def workspace_build(tree: Tree, workspace: str, members: list[str], suites: list
         return None
     scripts = package.table(parsed, "scripts")
     manager = package.manager(workspace, tree.entries)
-    if _BUILDS.search(scripts.get("pretest", "")):
+    pretest = scripts.get("pretest", "")
+    if pretest == f"{manager} run build":  # By this name it is known to need no claim of its own.
+        return pretest
+    if _BUILDS.search(pretest):
         return f"{manager} run pretest"
     if not _imports_output(tree, members):
         return None
