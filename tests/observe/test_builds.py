@@ -105,7 +105,7 @@ def test_a_failed_build_blocks_and_on_the_base_is_tests_that_do_not_compile(empt
     test = "from it import new\n\n\ndef test_new():\n    assert new == 1\n"
     row = empty.stage({"test_it.py": test}).check().row()
     assert row["verdict"] == "unverified" and "`build` failed" in row["observed"]
-    assert "ImportError" in row["output"]
+    assert "ImportError" in row["output"] and row["location"] == {"file": "test_it.py", "line": 1}
     task = manifest({"id": "new", "adds": "test_it.py::test_new"})
     report = empty.stage({"it.py": "new = 1\n", TASK: task}).check()
     assert report.passed and "`build` failed" in report.row("new")["base"]

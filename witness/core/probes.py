@@ -53,6 +53,7 @@ class Problem:
     kind: ProblemKind = ProblemKind.OTHER
     not_checked: bool = False
     """The cause is not in the work, as with a missing log-in or browser, so only a person can mend it."""
+    location: Location | None = None
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,12 @@ class JudgeInput:
 
 def unverified(problem: Problem, output: str = "") -> Finding:
     return Finding(
-        Verdict.UNVERIFIED, problem.cause, next=problem.next, output=output, not_checked=problem.not_checked
+        Verdict.UNVERIFIED,
+        problem.cause,
+        next=problem.next,
+        location=problem.location,
+        output=output,
+        not_checked=problem.not_checked,
     )
 
 

@@ -162,7 +162,8 @@ class Contexts:
             if context.cut_short.is_set():
                 raise
             advice = "make the project build; if it does in the work tree, see: witness doctor"
-            raise BuildError(replace(error.problem, next=advice), error.output) from None
+            location = mentioned(error.output.replace(f"{context.site.root}/", ""), context.site.files)
+            raise BuildError(replace(error.problem, next=advice, location=location), error.output) from None
 
     @contextmanager
     def _set_up(self, context: Context) -> Iterator[None]:
