@@ -1,5 +1,6 @@
 """The commands: one module each, imported only when it is wanted, and one error handler."""
 
+import ast
 import atexit
 import gc
 import importlib
@@ -7,6 +8,7 @@ import io
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -41,13 +43,15 @@ class _Commands(click.Group):
         formatter.write("\nCommands:\n")
         for title, names in GROUPS.items():
             formatter.write(f"\n {title}\n")
-            rows = []
-            for name in names:
-                command = self.get_command(ctx, name)
-                if command and not command.hidden:
-                    rows.append((name.ljust(width), command.get_short_help_str(_MAX_SUMMARY)))
             with formatter.indentation():
-                formatter.write_dl(rows)
+                formatter.write_dl([(name.ljust(width), _summary_of(name)) for name in names])
+
+
+def _summary_of(name: str) -> str:
+    """Read a command's summary from its source. To import all the commands would take half a second."""
+    module = ast.parse(Path(__file__).with_name(f"{name}.py").read_bytes())
+    functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
+    return click.Command(name, help=ast.get_docstring(functions[name])).get_short_help_str(_MAX_SUMMARY)
 
 
 @click.group("witness", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -75,7 +75,7 @@ def matches(patterns: tuple[str, ...], path: str) -> bool:
     """
     candidates = [path, *(f"{folder}/" for folder in parents(path))]
     for pattern in reversed(compile_patterns(patterns)):
-        if any(pattern.match_file(candidate) for candidate in candidates):
+        if any(map(pattern.match_file, candidates)):
             return bool(pattern.include)
     return False
 

@@ -108,7 +108,10 @@ def is_projects_own(path: str) -> bool:
 
 def projects(tree: Tree, *markers: str) -> dict[str, list[str]]:
     """Return each folder with one of these files, outermost first, and the files that no inner one holds."""
-    folders = {posixpath.dirname(path) or "." for path in tree.entries if posixpath.basename(path) in markers}
+    marked = [path for path in tree.under(".", *markers) if posixpath.basename(path) in markers]
+    if not marked:
+        return {}
+    folders = {posixpath.dirname(path) or "." for path in marked}
     owned: dict[str, list[str]] = {folder: [] for folder in sorted(folders, key=lambda name: name.strip("."))}
     for path in tree.entries:
         for folder in (*parents(path), "."):
