@@ -6,6 +6,8 @@ import pytest
 from helpers.services import Running, installed
 from helpers.support import POLICY, manifest, needs_bubblewrap
 
+from witness.core.claims import Suite
+from witness.core.probes import RunTests
 from witness.injected import witness_fence
 from witness.observe import fence
 
@@ -75,3 +77,12 @@ def test_where_no_port_can_be_closed_an_address_in_the_snapshot_seals_it(empty, 
     monkeypatch.setattr(witness_fence, "is_supported", lambda: False)
     run = Running(empty.commit({POLICY: manifest(), **dotenv(server)}))
     assert run(connect(server.getsockname())).exit and not was_reached(server)
+
+
+@pytest.mark.parametrize("profile", [pytest.param("auto", marks=needs_bubblewrap), "directory"])
+def test_playwright_does_not_test_the_server_that_already_runs(empty, inside, server, profile):
+    config = f"webServer: {{ command: 'serve', port: {server.getsockname()[1]}, reuseExistingServer: true }}"
+    suite = Suite("junit", f"{connect(server.getsockname())} # as playwright does")
+    run = Running(empty.commit({POLICY: manifest(), "playwright.config.ts": config}), profile)
+    problem = run.observe(RunTests(run.tree, suite, 60)).problem
+    assert problem.not_checked == (profile == "directory") and not was_reached(server)

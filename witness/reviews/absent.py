@@ -229,12 +229,12 @@ class _Signs:
         return values
 
     def _is_missed(self, file: Path) -> bool:
+        keys = dotenv_values(file).keys() - self._inputs.policy.env.keys()
         quoted = _quoted(file.name)
         if quoted.search(self.complaints):
             return True
         if re.search(rf"(?<![\w.-]){re.escape(file.name)}(?![\w.-])", self._misses):
             return True
-        keys = dotenv_values(file).keys()
         if keys and quoted.search(self._source):
             return True
         named = self._words.union(_READ_VARIABLE.findall(self._source))

@@ -11,6 +11,7 @@ from witness.git.repository import Repository
 from witness.git.trees import Tree
 from witness.observe.apps import FINDERS, MIGRATION_FINDERS, python, variables
 from witness.observe.apps.addresses import find_addresses, may_lend
+from witness.observe.apps.javascript import prisma_builds
 
 pytestmark = pytest.mark.usefixtures("inside")
 
@@ -19,6 +20,14 @@ URL = "postgres://me:secret@localhost/shop"
 PRIVATE = "witness:$DB_PASSWORD@127.0.0.1:$DB_PORT/witness_test"
 PSYCOPG = {"requirements.txt": "psycopg[binary]>=3\n"}
 LAUNCH = {"runtimeExecutable": "go", "runtimeArgs": ["run", "."], "port": 8080}
+STORE_IN_COMPOSE = (
+    "services: {db: {image: postgres}, web: {build: ., environment: ['STORE=postgres://db/a']}}"
+)
+PLAYWRIGHT = """const PORT = process.env.PORT || 4100;
+webServer: {
+  command: process.env.CI ? 'npm run start' : 'npm run dev',
+  url: `http://localhost:${PORT}`,
+}"""
 COMPOSE = "services: {web: {build: api, command: [./serve], ports: ['80:9000']}}"
 FLASK = "def create_app():\n    app = Flask(__name__)\n"
 
@@ -86,6 +95,7 @@ def apps_in(tree):
             "npm run up",
             4000,
         ),
+        ({"playwright.config.ts": PLAYWRIGHT}, ".", "npm run dev", 4100),
         (
             {
                 "compose.yaml": COMPOSE,
@@ -128,6 +138,7 @@ def test_a_library_a_broken_file_or_a_command_that_installs_is_no_app(empty):
             "npx --no -- prisma migrate deploy",
         ),
         ({"package.json": package("drizzle-kit"), "drizzle.config.ts": ""}, "npx --no -- drizzle-kit push"),
+        ({"Procfile": "release: ./migrate\nweb: ./serve\n"}, "./migrate"),
     ],
 )
 def test_migrations_are_found(empty, files, command):
@@ -139,6 +150,7 @@ def test_migrations_are_found(empty, files, command):
     ("files", "env"),
     [
         ({".env": f"STORE={URL}", ".gitignore": ".env"}, {"STORE": "$DB_URL"}),
+        ({"compose.yaml": STORE_IN_COMPOSE}, {"STORE": "$DB_URL"}),
         ({".env": "STORE=postgresql+asyncpg://db/shop"}, {"STORE": f"postgresql+asyncpg://{PRIVATE}"}),
         (
             {".env": "POSTGRES_SERVER=db\nPOSTGRES_PORT=1\nPOSTGRES_DB=a"},
@@ -193,3 +205,10 @@ def test_django_collects_static_files_only_where_a_manifest_is_needed(empty):
     settings = {"shop/settings.py": "BACKEND = 'whitenoise.storage.CompressedManifestStaticFilesStorage'"}
     [command] = python.django_builds(tree_of(empty, settings))
     assert command.endswith("manage.py collectstatic --noinput")
+
+
+@pytest.mark.parametrize("output, builds", [("../made", 1), ("../kept", 0), ("../node_modules/.prisma", 0)])
+def test_prismas_client_is_generated_if_a_snapshot_would_lack_it(empty, output, builds):
+    schema = f'generator client {{\n  output = "{output}"\n}}'
+    files = {"package.json": package("prisma"), "prisma/schema.prisma": schema, "kept/client.ts": ""}
+    assert len(list(prisma_builds(tree_of(empty, files)))) == builds

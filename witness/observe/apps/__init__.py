@@ -27,4 +27,5 @@ MIGRATION_FINDERS: tuple[Callable[[Tree], Iterator[Migrations]], ...] = (
     python.alembic,
     javascript.prisma,
     javascript.drizzle,
+    declared.procfile_release,
 )

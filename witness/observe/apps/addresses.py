@@ -11,6 +11,7 @@ from witness.core.claims import Policy
 from witness.core.text import decode
 from witness.git.trees import Tree
 from witness.observe.apps import engines
+from witness.observe.apps.declared import compose_variables
 from witness.observe.environment import dotenv_values
 from witness.observe.links import find_links, is_small
 from witness.runners.starter import is_projects_own
@@ -91,7 +92,11 @@ def find_addresses(tree: Tree) -> list[Address]:
     if not (engines.drivers(tree) or usual):
         return list(dict.fromkeys(addresses))
     addresses += _in_code(tree, usual)
-    known = is_set.union(address.variable for address in addresses)
+    for path, variables in compose_variables(tree):
+        for address in in_variables(variables, path, usual):
+            if address.engine and re.fullmatch(r"[A-Za-z_]\w*", address.variable):
+                addresses.append(replace(address, is_live=False))  # Only Docker sets it.
+    known = is_set.union(address.variable for address in addresses if address.is_live)
     found = {address.engine for address in addresses}
     for address in _only_named(tree, usual):
         if address.variable not in known and (address.is_live or address.engine not in found):

@@ -11,12 +11,13 @@ import yaml
 from witness.core.paths import join
 from witness.core.text import as_table, decode, json_object
 from witness.git.trees import Tree
-from witness.observe.apps.app import App, folders_with
+from witness.observe.apps.app import App, Migrations, folders_with
 from witness.source import shell
 
 _COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _PLAYWRIGHT_FILES = tuple(f"playwright.config.{ending}" for ending in ("ts", "js", "mjs", "cjs"))
 _LAUNCH = ".claude/launch.json"
+_NUMBER_CONSTANT = re.compile(r"\bconst (\w+) = [^;\n]*?\b(\d{4,5})\b")
 _INSTALLS = re.compile(r"\b(p?npm|yarn|bun|pip3?|poetry|uv) +(ci|i|install|sync)\b")
 
 
@@ -25,6 +26,13 @@ def procfile(tree: Tree) -> Iterator[App]:
         found = re.search(r"^web:(.+)", tree.text(join(folder, "Procfile")), re.MULTILINE)
         if found:
             yield from _app(tree, "Procfile", folder, found[1], None)
+
+
+def procfile_release(tree: Tree) -> Iterator[Migrations]:
+    for folder in folders_with(tree, "Procfile"):
+        found = re.search(r"^release:(.+)", tree.text(join(folder, "Procfile")), re.MULTILINE)
+        if found and _is_harmless(found[1]):
+            yield Migrations("The Procfile", folder, (found[1].strip(),))
 
 
 def claude_launch(tree: Tree) -> Iterator[App]:
@@ -45,8 +53,10 @@ def playwright(tree: Tree) -> Iterator[App]:
     for folder in folders_with(tree, *_PLAYWRIGHT_FILES):
         text = "\n".join(tree.text(join(folder, name)) for name in _PLAYWRIGHT_FILES)
         text = re.sub(r"(?m)^\s*//.*", "", text)  # The template has its `webServer` in a comment.
+        for name, number in _NUMBER_CONSTANT.findall(text):
+            text = re.sub(rf"\$\{{{name}\}}|(?<=port: ){name}\b", number, text)
         for server in re.findall(r"\{[^{}]*\bcommand:[^{}]*", text.partition("webServer")[2]):
-            command = re.search(r"""command:\s*(["'`])(.+)\1""", server)
+            command = re.search(r"""command:\s*(?:process\.env\.CI\s*\?.+?\s:\s*)?(["'`])(.+?)\1""", server)
             port = re.search(r"(?:port:\s*|//[\w.]+:)(\d+)", server)
             place = re.search(r"""cwd:\s*["'](.+)["']""", server)
             if command:
@@ -82,15 +92,29 @@ def compose_services(tree: Tree) -> Iterator[tuple[str, dict[str, Any]]]:
                 yield path, as_table(service)
 
 
+def compose_variables(tree: Tree) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield the variables of each service that is built from the repository, with its file's path."""
+    for path, service in compose_services(tree):
+        given = service.get("environment")
+        variables = {str(name): str(value) for name, value in as_table(given).items()}
+        for entry in _as_list(given):
+            name, _, value = str(entry).partition("=")
+            variables[name] = value
+        if service.get("build"):
+            yield path, variables
+
+
 def _app(tree: Tree, kind: str, folder: str, command: str, port: object) -> Iterator[App]:
     """Yield the app, unless it would start outside the snapshot or rewrite the borrowed packages."""
     folder, command = posixpath.normpath(folder), command.strip()
-    if not command or not tree.under(folder):
-        return
-    if shell.starts(command, ("docker", "docker-compose", "podman")) or _INSTALLS.search(command):
+    if not (command and tree.under(folder) and _is_harmless(command)):
         return
     is_fixed = re.fullmatch(r"[0-9]{2,5}", str(port)) and "PORT" not in command
     yield App(kind, folder, (command,), int(str(port)) if is_fixed else None)
+
+
+def _is_harmless(command: str) -> bool:
+    return not (shell.starts(command, ("docker", "docker-compose", "podman")) or _INSTALLS.search(command))
 
 
 def _as_list(value: object) -> list[Any]:

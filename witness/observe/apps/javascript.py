@@ -1,5 +1,6 @@
 """Finding Vite, Next.js and Express apps, and Prisma's and Drizzle's migrations."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -7,10 +8,11 @@ from witness.core.paths import join
 from witness.git.trees import Tree
 from witness.observe.apps.app import App, Migrations, folders_with, is_the_apps
 from witness.runners.javascript import package
-from witness.runners.starter import is_configured
+from witness.runners.starter import from_root, is_configured
 from witness.source import shell
 
 _SOURCE = (".js", ".mjs", ".cjs", ".ts", ".mts")
+_PRISMA_OUTPUT = re.compile(r'(?m)^\s*output\s*=\s*"([^"]+)"')
 _FIXED_PORT = re.compile(r"(?i)(?:\.listen\(|\bport\s*=)\s*(\d{4,5})\b")
 
 
@@ -39,7 +41,7 @@ def express(tree: Tree) -> Iterator[App]:
         parsed = package.at(folder, tree.read)
         manager = package.manager(folder, tree.entries)
         starts = []
-        for script in ("start", "dev"):
+        for script in ("server", "start", "dev"):
             if script in package.table(parsed, "scripts"):
                 starts.append(f"{manager} run {script}")
         for name in ("server.js", "app.js", "index.js"):
@@ -57,6 +59,18 @@ def prisma(tree: Tree) -> Iterator[Migrations]:
             push = "npx --no -- prisma db push"
             # Before version 7 it would also write its client into the borrowed packages.
             yield Migrations("Prisma", folder, (f"{push} --skip-generate", push))
+
+
+def prisma_builds(tree: Tree) -> Iterator[str]:
+    """Yield `prisma generate` where the client goes to an ignored folder, which a snapshot lacks."""
+    for folder in _packages_with(tree, "prisma"):
+        outputs = []
+        for path in tree.under(folder, ".prisma"):
+            for output in _PRISMA_OUTPUT.findall(tree.text(path)):
+                outputs.append(join(posixpath.dirname(path) or ".", output))
+        # What goes to `node_modules` is borrowed with it.
+        if outputs and not any("node_modules" in output or tree.under(output) for output in outputs):
+            yield from_root("npx --no -- prisma generate", folder)
 
 
 def drizzle(tree: Tree) -> Iterator[Migrations]:

@@ -11,6 +11,7 @@ from witness.core.paths import join
 from witness.core.probes import Problem
 from witness.core.services import settings_made_from, variables_of
 from witness.git.trees import Tree
+from witness.observe.apps import declared
 from witness.observe.context import Context, Contexts, NoContextError
 from witness.observe.environment import is_dotenv, override_dotenv
 from witness.observe.links import source_of
@@ -22,7 +23,9 @@ from witness.observe.sandboxes.toolchains import own_python
 from witness.observe.services import addresses
 from witness.observe.services.app import App
 from witness.observe.services.servers import SERVERS
+from witness.system.ports import is_taken
 
+_PLAYWRIGHTS_BROWSERS = Path("~/.cache/ms-playwright")
 _TRACKED_DOTENV = (".env", ".env.local", ".env.test", ".env.testing", ".env.development", ".flaskenv")
 
 
@@ -67,7 +70,7 @@ class Opener:
     def sandbox_for(self, need: Need) -> Sandbox:
         if need.by_model:
             sandbox = self._runtime.seal(need.unsealed)
-        elif need.with_app:
+        elif need.with_app or any(map(is_taken, self._suites_ports(need).values())):
             sandbox = self._runtime.sandbox_for_apps
         else:
             sandbox = self._runtime.sandbox
@@ -105,6 +108,8 @@ class Opener:
             env = {**env, **addresses.variables(ports, self.password), **self._without_proxy(env)}
             with contexts.open(tree, outer, env, folder, need.suite, need.built) as context:
                 readable = (*need.readable, *self._needed_folders)
+                if self._suites_ports(need) and _PLAYWRIGHTS_BROWSERS.expanduser().is_dir():
+                    readable += (_PLAYWRIGHTS_BROWSERS.expanduser(),)
                 cell = replace(context.cell, readable=readable, ports=tuple(ports.values()))
                 app = App(replace(context, sandbox=sandbox, cell=cell), ports, self._passwords, self._mask)
                 self._point_dotenv_files(context, tree)
@@ -124,8 +129,15 @@ class Opener:
         if sandbox.has_own_network:
             return nullcontext(addresses.private_ports(self.policy.services))
         # Where the app is not to run, its fixed port would lead to the developer's own.
-        fixed = self.fixed_ports if need.with_app else {}
+        fixed = self.fixed_ports if need.with_app else self._suites_ports(need)
         return addresses.free_ports(self.policy.services, fixed, self._root, self.contexts.cancel)
+
+    def _suites_ports(self, need: Need) -> addresses.Ports:
+        """Return the ports of a Playwright suite's servers. It would test whatever already listens there."""
+        if not (need.suite and "playwright" in (need.suite.command or "")):
+            return {}
+        ports = {app.port for app in declared.playwright(self.tree(need.tree)) if app.port}
+        return {Service("webServer", port=port): port for port in ports}
 
     def _point_dotenv_files(self, context: Context, tree: Tree) -> None:
         """An app may let its `.env` file win over its variables, and that file names the real servers."""

@@ -16,7 +16,7 @@ from witness.core.services import has_app, variables_of
 from witness.core.text import some
 from witness.evidence.crawl.comparison import works
 from witness.git.trees import Tree
-from witness.observe.apps import FINDERS, python, variables
+from witness.observe.apps import FINDERS, javascript, python, variables
 from witness.observe.apps.app import App
 from witness.observe.browser.finding import find_browser
 from witness.project.draft import Draft
@@ -32,7 +32,12 @@ def try_app(draft: Draft, bench: Bench) -> Iterator[Outcome]:
     yield from try_databases(draft, bench)
     if draft.unsafe:
         return
-    yield from _try_static_files(draft, bench)
+    for command in javascript.prisma_builds(bench.subject):
+        yield from _try_build(draft, bench, [command, bench.policy.build], "Prisma's client is {}generated")
+    for command in python.django_builds(bench.subject):
+        yield from _try_build(
+            draft, bench, [bench.policy.build, command], "Django's static files are {}collected"
+        )
     yield from try_migrations(draft, bench)
     for finders in FINDERS:
         apps = [app for finder in finders for app in finder(bench.subject)]
@@ -42,16 +47,16 @@ def try_app(draft: Draft, bench: Bench) -> Iterator[Outcome]:
             return
 
 
-def _try_static_files(draft: Draft, bench: Bench) -> Iterator[Outcome]:
-    for command in python.django_builds(bench.subject):
-        fields = {"build": " && ".join(filter(None, [bench.policy.build, command]))}
-        attempt = first_that_works(bench, [fields], lambda it: problem_of(it, StartApp(it.subject.oid)))
-        if attempt.problem:
-            text = f"Django's static files are not collected: {attempt.problem.cause}"
-            yield Outcome(text, remedy="if the tests need them, put the command in the policy's `build`")
-        else:
-            yield attempt.worked("Django's static files are collected")
-            bench.policy = draft.policy()
+def _try_build(draft: Draft, bench: Bench, steps: Sequence[str | None], done: str) -> Iterator[Outcome]:
+    """`done` says what the new step does, with `{}` where a "not" would go."""
+    fields = {"build": " && ".join(filter(None, steps))}
+    attempt = first_that_works(bench, [fields], lambda it: problem_of(it, StartApp(it.subject.oid)))
+    if attempt.problem:
+        text = f"{done.format('not ')}: {attempt.problem.cause}"
+        yield Outcome(text, remedy="if the tests need that, put the command in the policy's `build`")
+    else:
+        yield attempt.worked(done.format(""))
+        bench.policy = draft.policy()
 
 
 def _try_together(draft: Draft, bench: Bench, apps: Sequence[App]) -> Iterator[Outcome]:

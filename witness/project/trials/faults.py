@@ -17,7 +17,8 @@ _MOST_FILES = 12
 # A tool that fails on these may have read none of the project's code.
 _SETTINGS = ("*.config.*", "*.conf.*", ".*", "*.d.ts", "setup.py", "manage.py", "conftest.py", "build.rs")
 # A build needs its entry page, which any text would pass for, and a working `migrate`.
-_SPARED_FOR_BUILDS = ("*.html", "*.py", "*.prisma", "*migrat*", "*seed*")
+_SPARED_FOR_PAGES = ("*.html", "*.prisma", "*migrat*", "*seed*")
+_SPARED_FOR_BUILDS = (*_SPARED_FOR_PAGES, "*.py")
 _PAGES = (".vue", ".svelte", ".astro", ".html", ".ejs", ".pug", ".hbs", ".jinja")
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs")
 _TYPED_SCRIPTS = (".ts", ".tsx", ".mts", ".cts")
@@ -115,7 +116,7 @@ def planted(tree: Tree, kind: Kind, folder: str, command: str) -> Iterator[str]:
             pages = tree.under(folder, *_PAGES, ".jsx", ".tsx")
             yield edited(tree, dict.fromkeys(pages, store(tree.repo, b"")))
             # Any text would pass for a page, and that page would load none of the broken scripts.
-            yield _broken(tree, [path for path in sources if not path.endswith(".html")])
+            yield _broken(tree, [path for path in sources if not matches(_SPARED_FOR_PAGES, path)])
 
 
 def planted_for_suite(tree: Tree, suite: Suite) -> tuple[str, str]:
