@@ -27,7 +27,6 @@ from witness.agents.session.memory import SessionFile
 from witness.agents.session.places import possible_paths, work_trees_of
 from witness.agents.session.prompts import ANSWERS_HEADING, COMMAND_HEADING, PLAN_HEADING, Prompts
 from witness.agents.session.state import Mark, State, Turn
-from witness.agents.session.stop import Stop
 from witness.agents.session.work import Finder, Work, open_work_tree
 from witness.core.errors import WitnessError
 from witness.gate import early
@@ -124,6 +123,8 @@ class Machine:
 
     def stop(self, event: Event) -> Decision:
         """Decide whether the agent may stop. If it may, the turn ends."""
+        from witness.agents.session.stop import Stop  # It loads all reviews, which no prompt or edit needs.
+
         session = self.session
         turn = session.turn
         if session.state is State.RELAYING:

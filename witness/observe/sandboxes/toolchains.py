@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -49,7 +50,7 @@ def toolchains(cell: Cell) -> list[Path]:
 def own_python() -> list[Path]:
     """Return the folders that witness's own Python needs."""
     python = Path(sys.executable)
-    folders = {Path(sys.prefix), Path(sys.base_prefix), *_hops(python)}
+    folders = {Path(sys.prefix), Path(sys.base_prefix), *map(Path, _hops(python))}
     return outermost({*folders, *_installation(python.parent, Path.home())})
 
 
@@ -66,12 +67,26 @@ def _alternates(objects: Path, depth: int = 5) -> Iterator[Path]:
 def _needed_by(entry: Path, home: Path) -> frozenset[Path]:
     """For a folder on PATH: its installation, and those of the programs that it only links to."""
     found = set(_installation(entry, home))
-    with suppress(OSError):
-        for hop in (hop for program in entry.iterdir() for hop in _hops(program) if hop.parent != entry):
-            # A script that is linked from someone's clone brings only itself.
-            installed = hop.parent.name == "bin" and not os.path.exists(hop.parent.parent / ".git")
-            found.update(_installation(hop.parent, home) if installed else [hop])
+    for folder, names in _linked_from(os.path.realpath(entry)).items():
+        if folder == entry:
+            continue
+        # A script that is linked from someone's clone brings only itself.
+        installed = folder.name == "bin" and not os.path.exists(folder.parent / ".git")
+        with suppress(OSError):
+            found.update(_installation(folder, home) if installed else map(folder.joinpath, names))
     return frozenset(found)
+
+
+@cache
+def _linked_from(entry: str) -> dict[Path, set[str]]:
+    """Return the names that a folder's programs link to, by their folders. A system has a thousand links."""
+    names = defaultdict(set)
+    with suppress(OSError):
+        for program in list(os.scandir(entry)):
+            for hop in _hops(program.path) if program.is_symlink() else ():
+                folder, name = os.path.split(hop)
+                names[folder].add(name)
+    return {Path(folder): names[folder] for folder in names}
 
 
 def _installation(folder: Path, home: Path) -> Iterator[Path]:
@@ -84,15 +99,16 @@ def _installation(folder: Path, home: Path) -> Iterator[Path]:
     if folder.name == "bin" and is_venv(prefix):
         yield prefix.resolve()  # Its scripts name the place where it was made.
         named = re.findall(r"(?m)^home *= *(/.*)$", (prefix / "pyvenv.cfg").read_text(errors="replace"))
-        for python in (*_hops(folder / "python"), *(Path(path, "python") for path in named)):
+        for python in (*map(Path, _hops(folder / "python")), *(Path(path, "python") for path in named)):
             if not is_venv(python.parent.parent):
                 yield from _installation(python.parent, home)
 
 
-def _hops(program: Path) -> Iterator[Path]:
+def _hops(program: str | Path) -> Iterator[str]:
     """Each step of a link has to be there, not only its end."""
-    if program.is_symlink() and os.path.isfile(program) and os.access(program, os.X_OK):
-        yield program.resolve()
-        while program.is_symlink():
-            program = Path(os.path.normpath(program.parent.resolve() / os.readlink(program)))
+    if os.path.islink(program) and os.path.isfile(program) and os.access(program, os.X_OK):
+        yield os.path.realpath(program)
+        while os.path.islink(program):
+            folder = os.path.realpath(os.path.dirname(program))
+            program = os.path.normpath(os.path.join(folder, os.readlink(program)))
             yield program
