@@ -34,6 +34,12 @@ def test_a_test_that_fails_on_both_trees_for_what_the_snapshot_lacks_excuses_not
     assert not line or (line in report.row("suite")["next"] and report.row("suite")["not_checked"])
 
 
+def test_neither_a_stack_frame_nor_a_replaced_variable_is_a_sign(repo):
+    repo.write({"dist/a.js": "", ".env": "STORE=mine\n", ".git/info/exclude": "dist\n.env\n"})
+    command = "echo no STORE; echo '  at resolveId (/x/rollup/dist/a.js:1:2)'; false"
+    assert not standing(repo, command, env={"STORE": "private"}).check()["warnings"]
+
+
 def test_the_values_of_a_borrowed_dotenv_file_are_masked(repo):
     dotenv = "A=first-secret # why\r\nexport B='second secret'\nC=third-secret\r\n"
     repo.write({".env": dotenv, ".git/info/exclude": ".env\n"})

@@ -2,15 +2,13 @@
 
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
-from typing import Any, TypeVar
+from typing import Any, cast
 
 from witness.core.masking import Masker
 from witness.core.paths import POLICY_NAMES
 from witness.core.verdicts import Run
 from witness.observe.masking import ObservationMasker
 from witness.reviews.inputs import Inputs
-
-Value = TypeVar("Value")
 
 
 def without_written_secrets(run: Run, inputs: Inputs, masker: ObservationMasker) -> Run:
@@ -20,16 +18,15 @@ def without_written_secrets(run: Run, inputs: Inputs, masker: ObservationMasker)
     for row in run.rows:
         texts += [row.says, row.evidence]
     secrets = masker.secrets_in("\n".join(texts))
-    return _masked(run, Masker(secrets)) if secrets else run
+    return cast(Run, _masked(run, Masker(secrets))) if secrets else run
 
 
-def _masked(value: Value, masker: Masker) -> Value:
-    result: Any = value
+def _masked(value: Any, masker: Masker) -> Any:
     if isinstance(value, str) and not isinstance(value, Enum):
-        result = masker.mask_values(value)
-    elif type(value) is tuple:
-        result = tuple(_masked(item, masker) for item in value)
-    elif is_dataclass(value) and not isinstance(value, type):
+        return masker.mask_values(value)
+    if type(value) is tuple:
+        return tuple(_masked(item, masker) for item in value)
+    if is_dataclass(value) and not isinstance(value, type):
         parts = {field.name: _masked(getattr(value, field.name), masker) for field in fields(value)}
-        result = replace(value, **parts)
-    return result  # type: ignore[no-any-return]
+        return replace(value, **parts)
+    return value

@@ -36,7 +36,7 @@ from witness.core.probes import (
 from witness.core.services import has_app, needs_app
 from witness.core.text import decode, tail
 from witness.core.traces import Watch
-from witness.git.changes import without_tasks
+from witness.git.changes import tree_of, without_tasks
 from witness.git.history import History
 from witness.git.search import occurs_in
 from witness.git.trees import Tree, empty_tree
@@ -86,7 +86,8 @@ class Executor:
         if policy.migrate or policy.seed:
             kept, folders = without_databases(links, self._repo.root)
             self._contexts = replace(self._contexts, links=tuple(kept), data_folders=tuple(folders))
-        self.runtime: Runtime = Runtime(self._repo.root, self._contexts, profile, hidden_paths)
+        trees = [subject, self._tree(tree_of(self._repo, base))]
+        self.runtime: Runtime = Runtime(trees, self._contexts, profile, hidden_paths)
         self._base = base
         self.watch: Watch | None = None
         """The changed functions that the runs of the subject look out for."""

@@ -1,10 +1,9 @@
 """The conditions under which a run's commands execute."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import cache, cached_property
-from pathlib import Path
 
 from witness.core.change import HiddenPaths
 from witness.core.own_code import own_code
@@ -26,11 +25,10 @@ class Runtime:
     """The sandboxes and environment variables of one run, and the switch that cancels it."""
 
     def __init__(
-        self, root: Path, contexts: Contexts, profile: str, hidden_paths: HiddenPaths | None
+        self, trees: Sequence[Tree], contexts: Contexts, profile: str, hidden_paths: HiddenPaths | None
     ) -> None:
-        self._root = root
-        self.trees: Callable[[], Sequence[Tree]] = tuple
-        """Gives the trees whose database addresses the fence goes by."""
+        self._trees = trees
+        self._root = trees[0].repo.root
         self._contexts = contexts
         self._policy = contexts.policy
         self._wanted_profile = profile
@@ -40,7 +38,7 @@ class Runtime:
 
     @cached_property
     def fence(self) -> Fence:
-        return find_fence(self.trees(), self._policy)
+        return find_fence(self._trees, self._policy)
 
     @property
     def _profile(self) -> str:

@@ -35,6 +35,7 @@ from witness.source.locations import mentions_in
 _MISSES = re.compile(
     r"(?i)no module named|cannot import|no such file|can(no|')t (find|open)|not found|resolve"
 )
+_STACK_FRAME = re.compile(r"(?m)\bat [^\n]*:\d+:\d+\)? *$")
 _LOADED_UNNAMED = (".env", ".env.local", ".env.test", ".flaskenv")
 _READ_VARIABLE = re.compile(
     r"""\b(?:environ(?:\.get)?|[gG]etenv|LookupEnv|env::var|env|ENV)[\[(.]["']?(\w+)"""
@@ -174,7 +175,8 @@ class _Signs:
             locations.append(row.finding.location)
         self.complaints = "\n".join(texts).replace(f"{inputs.repo.root}/", "").strip()
         self._words = set(re.findall(r"\w+", self.complaints))
-        self._misses = "\n".join(filter(_MISSES.search, self.complaints.splitlines()))
+        lines = _STACK_FRAME.sub("", self.complaints).splitlines()
+        self._misses = "\n".join(filter(_MISSES.search, lines))
         self._files = [location.file for location in locations if location]
         self._files += [mention.path for mention in mentions_in(self.complaints)]
 

@@ -12,7 +12,7 @@ from witness.observe.apps import engines
 from witness.observe.fence import Fence
 
 _DENIED = re.compile(
-    r"(?is)(connect|dial).{0,200}(permission denied|EACCES)|AggregateError.{0,20}EACCES"
+    r"(?is)(connect|dial).{0,200}(permission denied(?! for| to)|EACCES)|AggregateError.{0,20}EACCES"
     r"|\[Errno 13\] Permission denied(?!:)"
 )
 _IS_AWAY = re.compile(r"(?i)connect|un(available|reachable)|not (available|reachable|running)")

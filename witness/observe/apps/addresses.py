@@ -12,6 +12,7 @@ from witness.core.text import decode
 from witness.git.trees import Tree
 from witness.observe.apps import engines
 from witness.observe.apps.declared import compose_variables
+from witness.observe.cache.searches import search_again
 from witness.observe.environment import dotenv_values
 from witness.observe.links import find_links, is_small
 from witness.runners.starter import is_projects_own
@@ -143,7 +144,8 @@ def dotenv_files(tree: Tree) -> list[str]:
     paths = []
     for path in (*tree.entries, *tree.repo.ignored()):
         if (
-            "env" in posixpath.basename(path)
+            "env" in path  # Which is quicker to ask of every file.
+            and "env" in posixpath.basename(path)
             and is_projects_own(path)
             and dotenv_values(tree.repo.root / path)
         ):
@@ -168,9 +170,18 @@ def in_variables(variables: Mapping[str, str], place: str, usual: str | None) ->
     return addresses
 
 
-def code_with(tree: Tree, *patterns: str) -> dict[str, str]:
-    """Return the text, less its comment lines, of the source and settings that match a pattern."""
-    paths = filter(_is_read_by_programs, tree.search(patterns))
+def code_with(tree: Tree, *patterns: str, having: str = "") -> dict[str, str]:
+    """Return the text, less its comment lines, of the source and settings that match one of git's patterns.
+
+    That text must also match `having`, which is Python's. Only files that changed are searched again.
+    """
+
+    def find(files: Tree) -> Iterator[str]:
+        for path in filter(_is_read_by_programs, files.search(patterns)):
+            if re.search(having, _COMMENT.sub("", files.text(path))):
+                yield path
+
+    paths = search_again(tree, repr([patterns, having]), find)
     return {path: _COMMENT.sub("", tree.text(path)) for path in paths}
 
 
@@ -219,7 +230,8 @@ def _in_code(tree: Tree, usual: str | None) -> Iterator[Address]:
             is_whole = url[2] or text.startswith("/", url.end())
             if is_whole and not _NO_REAL_HOST.fullmatch(url[2]):
                 yield _of_url(url, _place(path, text, url.start()), _variable_before(text, url.start()))
-    for path, text in code_with(tree, r"db\.backends\.|dbname|database").items():
+    with_settings = code_with(tree, r"db\.backends\.|dbname|database", having=_SERVER_SETTINGS.pattern)
+    for path, text in with_settings.items():
         settings = _SERVER_SETTINGS.search(text)
         if settings and not (HOST_VARIABLE.search(text) or _URL_VARIABLE.search(text)):
             port = _PORT_SETTING.search(text, max(0, settings.start() - 200), settings.end() + 200)
@@ -229,7 +241,8 @@ def _in_code(tree: Tree, usual: str | None) -> Iterator[Address]:
 def _only_named(tree: Tree, usual: str | None) -> Iterator[Address]:
     """Yield the variables from which the code takes an address."""
     drivers = engines.drivers(tree)
-    for path, text in code_with(tree, r"_(HOST|HOSTNAME|SERVER|UR[LI])|PGHOST").items():
+    variable = f"{HOST_VARIABLE.pattern}|{_URL_VARIABLE.pattern}"
+    for path, text in code_with(tree, r"_(HOST|HOSTNAME|SERVER|UR[LI])|PGHOST", having=variable).items():
         for host in HOST_VARIABLE.finditer(text):
             engine = engines.of_variable(host[0], usual)
             if engine in drivers.values():  # Without a value, a driver tries this machine.

@@ -80,6 +80,7 @@ def usual_engine(tree: Tree) -> str | None:
     return None
 
 
+@lru_cache(4)
 def scheme_for(engine: str, tree: Tree) -> str:
     """Return the scheme that the project's driver needs. SQLAlchemy must be told any but its default."""
     plain = "postgresql" if engine == "postgres" else engine

@@ -40,7 +40,6 @@ class Services:
         self._policy = policy = contexts.policy
         self._subject = subject
         self._runtime = runtime
-        runtime.trees = lambda: (subject, tree(tree_of(subject.repo, base)))
         self._opener = Opener(subject.repo.root, tree, contexts, runtime, mask)
         self._shared: dict[Need, tuple[App, ExitStack]] = {}
         self._sharing: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -59,7 +58,7 @@ class Services:
             return False
         texts = [command]
         for path in named_by(command, folder):
-            texts.append(decode(self._subject.read(path) or b""))
+            texts.append(decode(self._subject.skim(path) or b""))
         return needs_app(self._policy, "\n".join(texts))
 
     def attempt(self, probe: StartApp | Migrate) -> Output:
