@@ -32,6 +32,13 @@ def test_a_findings_path_is_read_whole(path):
     assert [found.path for found in diagnostics_in(f"{path}:3:1: error: bad\n")] == [path]
 
 
+@pytest.mark.parametrize("place", [":4:", " at line 4:"])
+def test_each_line_in_a_hunk_of_rustfmts_is_a_finding(place):
+    hunk = "-fn a() { 1 }\n+fn a() {\n+    1\n+}\n \n-fn b( ) {}\n+fn b() {}\n fn c() {}\n+\n"
+    found = diagnostics_in(f"Diff in /my shop/a.rs{place}\n{hunk}")
+    assert [(one.path, one.line) for one in found] == [("/my shop/a.rs", line) for line in (4, 6, 8)]
+
+
 def judged(before, after, **outputs):
     """Each tree is a set of files, in which the linter reports every line that has `bad`."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from witness.core.text import without_colour
@@ -15,6 +16,7 @@ _FILE = re.compile(r"[^\s:'\"`]+\.\w+$")
 _COLUMN = re.compile(r"^[:,]?\d*[)\]]?[\s:-]*")
 _ASIDE = re.compile(r"(?i)(note|help|hint|info|information)\b:?\s")
 _WARNING = re.compile(r"(?i)\w*warning\b")
+_RUSTFMT_HUNK = re.compile(r"(?m)^Diff in (?P<path>.+?)(:| at line )(?P<line>\d+):\n(?P<body>([-+ ].*\n)+)")
 _MOST_WORDS_AROUND_A_FILE = 4
 
 
@@ -32,7 +34,21 @@ class Diagnostic(NamedTuple):
 
 def diagnostics_in(output: str) -> list[Diagnostic]:
     """Return the findings in the order printed, without the notes that only explain another."""
-    return [found for found in _read(without_colour(output)) if not _ASIDE.match(found.message)]
+    text = without_colour(output)
+    findings = list(_read(_RUSTFMT_HUNK.sub("", text)))
+    for hunk in _RUSTFMT_HUNK.finditer(text):
+        findings += _misformatted(hunk["path"], int(hunk["line"]), hunk["body"])
+    return [found for found in findings if not _ASIDE.match(found.message)]
+
+
+def _misformatted(path: str, number: int, hunk: str) -> Iterator[Diagnostic]:
+    """Yield each line that rustfmt would change, since one hunk may hold an old slip and a new one."""
+    marks = [line[0] for line in hunk.splitlines()]
+    for before, mark in pairwise([" ", *marks]):
+        if mark == "-" or (before, mark) == (" ", "+"):
+            yield Diagnostic(path, number, "rustfmt would change this line")
+        if mark != "+":
+            number += 1
 
 
 def _is_a_file(path: str, line: str) -> bool:
