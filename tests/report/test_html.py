@@ -24,3 +24,19 @@ def test_the_page_puts_what_needs_a_person_first_and_keeps_text_as_text(tmp_path
     assert "<script" not in page and "&lt;script&gt;" in page
     assert "data:image" not in page
     assert re.findall("^## (.*)", render(report, "markdown"), re.MULTILINE) == titles
+
+
+def test_pictures_give_way_to_other_failures_and_take_one_line():
+    shots = tuple(Screenshot("change", "gone.png", page) for page in ("/cart", "/help"))
+    pages = row(None, False, "pages", screenshots=shots)
+
+    alone = render(run(0, pages), "html")
+    assert (
+        alone.index("/cart, with")
+        < alone.index("<details><summary>Pictures of /help")
+        < alone.index("Verdicts")
+    )
+    assert "To look at" not in alone
+    both = run(0, pages, row(None, False, "suite"))
+    assert render(both, "html").index("To look at") < render(both, "html").index("/cart, with")
+    assert render(both, "markdown").count("For pictures of `/cart`, `/help`") == 1

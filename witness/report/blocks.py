@@ -54,9 +54,8 @@ class Items(NamedTuple):
 
 
 class Pictures(NamedTuple):
-    page: str
-    paths: Mapping[str, str]
-    """By tree: `base` or `change`."""
+    pages: Mapping[str, Mapping[str, str]]
+    """The files of each page, by tree: `base` or `change`."""
 
 
 class Entry(NamedTuple):

@@ -2,11 +2,12 @@
 
 import base64
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
 from witness.core.pages import PNG_SIGNATURE
+from witness.core.text import some
 from witness.core.verdicts import Run
 from witness.report.blocks import (
     Block,
@@ -69,7 +70,7 @@ def _blocks(blocks: Sequence[Block]) -> Iterator[str]:
             case Items(items):
                 yield "<ul>" + "".join(map(_item, items)) + "</ul>"
             case Pictures():
-                yield from _pair(block)
+                yield from _pictures(block)
             case Table(entries):
                 yield "<table><tr><th>Claim<th>Verdict<th>Evidence<th>Seen"
                 yield from map(_entry, entries)
@@ -112,12 +113,22 @@ def _entry(entry: Entry) -> str:
     return f"<tr><td>{claim}<td>{verdict}<td>{evidence}<td>{_message(entry.seen)}"
 
 
-def _pair(pictures: Pictures) -> Iterator[str]:
+def _pictures(pictures: Pictures) -> Iterator[str]:
+    first, *others = pictures.pages
+    yield from _pair(first, pictures.pages[first])
+    if others:
+        yield f"<details><summary>Pictures of {_text(some(others))}</summary>"
+        for page in others:
+            yield from _pair(page, pictures.pages[page])
+        yield "</details>"
+
+
+def _pair(page: str, paths: Mapping[str, str]) -> Iterator[str]:
     yield '<div class="pair">'
     for tree, caption in _CAPTIONS.items():
-        if tree in pictures.paths:
-            title = _text(f"{pictures.page}, {caption}")
-            image = _image(Path(pictures.paths[tree]), title)
+        if tree in paths:
+            title = _text(f"{page}, {caption}")
+            image = _image(Path(paths[tree]), title)
             yield f"<figure><figcaption>{title}</figcaption><div>{image}</div></figure>"
     yield "</div>"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from witness.core.text import some
 from witness.core.verdicts import Run, Verdict
 from witness.report.blocks import (
     Block,
@@ -60,8 +61,8 @@ def _blocks(blocks: Sequence[Block]) -> Iterator[str]:
                 yield from _blocks(inner)
             case Items(items):
                 yield "\n".join(map(_item, items))
-            case Pictures(page, _):
-                yield f"For pictures of {code(page)}: `witness show --format html`"
+            case Pictures(pages):
+                yield f"For pictures of {some(list(map(code, pages)))}: `witness show --format html`"
             case Table(entries):
                 header = ["| Claim | Verdict | Evidence | Seen |", "|---|---|---|---|"]
                 yield "\n".join([*header, *map(_entry, entries)])

@@ -55,14 +55,17 @@ def outline_of(run: Run) -> Outline:
     names = _short_names(run)
     failed = [row for row in run.blocking if not row.finding.not_checked]
     not_checked = [row for row in run.blocking if row.finding.not_checked]
-    failures = [failure(row, names[row.name]) for row in failed]
+    # One failure's pictures would push the next off the first screen.
+    has_room = len(run.blocking) == 1
+    failures = [failure(row, names[row.name], has_room) for row in failed]
+    pictured = [row for row in run.rows if not (has_room and row in failed)]
     entries = [_entry(row, names[row.name], run) for row in run.rows]
     remarks = _remarks(run, names)
     parts: dict[str, Sequence[Block]] = {
         "Asked": list(_asked(run)),
         "Failed": _first_cards(failures),
         NOT_CHECKED: _first_cards(_not_checked(not_checked, names)),
-        "To look at": [*_first_items(remarks), *_pictured_rows(run, names)],
+        "To look at": [*_first_items(remarks), *_pictures_of(pictured, names)],
         "Verdicts": [Table(entries)] if entries else [],
         "Details": [*_in_full(run, remarks), *details.folds(run, names)],
     }
@@ -74,7 +77,7 @@ def outline_of(run: Run) -> Outline:
     return Outline(headline(run), verdict, tally(run), run.reason, sections)
 
 
-def failure(row: Row, name: str) -> Card:
+def failure(row: Row, name: str, with_pictures: bool = True) -> Card:
     finding = row.finding
     step, paste = advice(finding)
     where = [Span(str(part), "code") for part in (finding.location, finding.test) if part]
@@ -89,7 +92,8 @@ def failure(row: Row, name: str) -> Card:
     pairs += details.further_failures(finding, _MOST_FURTHER_FAILURES, "under Details in WITNESS.md")
     pairs.append(("Next", [Span(step, "message")]))
     blocks = [Facts(pairs), *_to_paste(paste)]
-    blocks += _pictures(finding.screenshots)
+    if with_pictures:
+        blocks += _pictures(finding.screenshots)
     return Card(verdict_of(row), finding.verdict, name, shortened(row.says, _LONGEST_TEXT), blocks)
 
 
@@ -155,7 +159,6 @@ def _not_checked(rows: Sequence[Row], names: dict[str, str]) -> list[Card]:
         why = shortened(first.observed, _LONGEST_TEXT)
         blocks: list[Block] = [facts({"Why": why, "Before": first.base, "Next": remedy})]
         blocks += _to_paste(paste)
-        blocks += _pictures(first.screenshots)
         name = some([names[row.name] for row in group], 3)
         says = group[0].says if len(group) == 1 else ""
         cards.append(Card(NOT_CHECKED, Verdict.UNVERIFIED, name, says, blocks))
@@ -183,11 +186,11 @@ def _first_items(items: Sequence[Item]) -> Iterator[Block]:
         yield Fold(f"{len(rest)} more", [Items(rest)], brief=[Items(brief)])
 
 
-def _pictured_rows(run: Run, names: dict[str, str]) -> Iterator[Card]:
-    for row in run.rows:
+def _pictures_of(rows: Sequence[Row], names: dict[str, str]) -> Iterator[Card]:
+    for row in rows:
         pictures = _pictures(row.finding.screenshots)
-        if row.finding.confirmed and pictures:
-            label = "looks different" if row.kind == "crawl" else "pictures"
+        if pictures:
+            label = "looks different" if row.kind == "crawl" and row.finding.confirmed else "pictures"
             yield Card(label, None, names[row.name], row.says, pictures)
 
 
@@ -210,7 +213,7 @@ def _pictures(screenshots: Sequence[Screenshot]) -> list[Pictures]:
     pages: dict[str, dict[str, str]] = {}
     for shot in screenshots:
         pages.setdefault(shot.page, {})[shot.tree] = shot.path
-    return [Pictures(page, paths) for page, paths in pages.items()]
+    return [Pictures(pages)] if pages else []
 
 
 def _entry(row: Row, name: str, run: Run) -> Entry:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TextIO
 
+from witness.core.text import some
 from witness.core.verdicts import Row, Run, Verdict
 from witness.report.blocks import (
     Block,
@@ -116,8 +117,9 @@ def _blocks(blocks: Sequence[Block]) -> Iterator[Line]:
                 for label, text, place in items:
                     where = f"  ({one_line(place)})" if place else ""
                     yield [(label, "cyan"), (f"  {one_line(text)}", ""), (where, "dim")]
-            case Pictures(page, _):
-                yield from _fact("pictures", f"of {one_line(page)}, in: witness show --format html")
+            case Pictures(pages):
+                names = one_line(some(list(pages)))
+                yield from _fact("pictures", f"of {names}, in: witness show --format html")
             case Table(entries):
                 for entry in entries:
                     yield from _entry(entry)

@@ -167,7 +167,7 @@ class Tab:
         for details in [*self._thrown_by_id.values(), *self._logged]:
             thrown = details.get("exception", {})
             message = str(thrown.get("description") or thrown.get("value") or details["text"])
-            one = fault(FaultKind.EXCEPTION, message.partition("\n")[0])
+            one = fault(FaultKind.EXCEPTION, message.partition("\n")[0].removeprefix("Uncaught "))
             if one.key in found or (self._missed_network and _NO_NETWORK.search(message)):
                 continue
             frames = [*details.get("stackTrace", {}).get("callFrames", []), details]
