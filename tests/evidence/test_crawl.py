@@ -5,11 +5,13 @@ import pytest
 from witness.core.claims import Claim, Policy
 from witness.core.errors import Location
 from witness.core.pages import Crawled, Fault, FaultKind, Visit
+from witness.core.probes import ReadSources
 from witness.evidence import judge_claim
 from witness.evidence.judging import JudgeInput, drive
 from witness.observe.browser.driver.addresses import route_of
 
 OLD, NEW = (Fault(FaultKind.EXCEPTION, f"uncaught ReferenceError: {name}", name) for name in ("old", "new"))
+SHUT = Fault(FaultKind.LOG_IN, "it leads to the log-in page", "log-in")
 REFUSED = Fault(FaultKind.REFUSED, "GET /me: status 401", "GET /me")
 
 
@@ -21,6 +23,8 @@ def page(path, *faults, status=200, **fields):
 
 def finding_on(base, change, afresh=None):
     def observe(probe):
+        if isinstance(probe, ReadSources):
+            return {}
         if probe.only:
             return Crawled(tuple(one for one in afresh or base if one.path in probe.only))
         return Crawled(tuple(base if probe.tree == "base" else change))
@@ -46,6 +50,8 @@ CASES = {
     "a page that is partly mended": ([HOME, page("/a", status=500)], [HOME, page("/a", NEW)], "confirmed"),
     "a new page behind a log-in": ([HOME], [HOME, page("/a", status=403)], "confirmed"),
     "an old page behind a log-in": ([HOME], [page("/", status=403)], "refuted"),
+    "a new page that leads to the log-in": ([HOME], [HOME, page("/a", SHUT)], "confirmed"),
+    "an old page that now leads there": ([HOME], [page("/", SHUT)], "refuted"),
     "asking who is logged in": ([HOME], [page("/", REFUSED)], "confirmed"),
     "a request that was answered": ([page("/", answered=("GET /me",))], [page("/", REFUSED)], "refuted"),
     "a new script from elsewhere": ([HOME], [page("/", NEW, unreached=("cdn",))], "not checked"),

@@ -11,7 +11,7 @@ from helpers.site import links, with_site
 from helpers.support import POLICY, TASK, manifest, needs_bubblewrap
 
 from witness.observe.browser import driver
-from witness.observe.browser.driver.addresses import is_safe, most_varied, request_key
+from witness.observe.browser.driver.addresses import is_safe, is_sent_to_log_in, most_varied, request_key
 from witness.observe.browser.driver.source_maps import _look_up
 
 CRAWL = {"id": "pages", "says": "Pages work", "crawl": "/"}
@@ -170,6 +170,18 @@ def test_the_overlay_of_next_js_breaks_a_page_unless_it_shows_only_what_was_logg
     assert row["observed"].startswith("/help: an error overlay: Build Error") and row["more"] == []
 
 
+def test_a_link_to_a_page_that_the_crawl_cannot_see_is_no_evidence_and_a_dead_one_is_located(empty):
+    files = {"site/index.html": "Shop", "site/enter.html": 'Who are you? <input type="password">'}
+    with_site(empty, files, claims=[CRAWL], rules=[{"require": ["evidence"]}])
+    views = "def desk(request):\n    return 302, {'Location': '/enter?next=/desk'}, ''\n"
+    report = empty.stage({"site/index.html": "Shop\n" + links("/desk"), "views.py": views}).check()
+    assert (report.verdict("pages"), report.verdict("rules")) == ("confirmed", "refuted")
+    assert report.row("rules")["more"][0]["observed"].startswith("not seen, for want of a log-in: /desk")
+
+    row = empty.stage({"views.py": "# Not wired up.\n"}).check().row("pages")
+    assert (row["verdict"], row["location"]) == ("refuted", {"file": "site/index.html", "line": 2})
+
+
 def test_a_page_that_goes_has_to_be_retired(empty):
     with_site(empty, {"site/index.html": links("/sale"), "site/sale.html": "Sale"}, claims=[CRAWL])
     row = empty.stage({"site/index.html": "Shop", "site/sale.html": None}).check().row("pages")
@@ -236,6 +248,22 @@ def test_which_links_are_safe():
     assert not any(map(is_safe, ["/users/sign_out", "/?do=logout", "/log-out/", "/book/1/delete/"]))
     assert not is_safe("/bye", "Sign out")
     assert all(map(is_safe, ["/blog-outline", "/design/office", "/deleted"]))
+
+
+def test_which_visits_end_at_the_log_in():
+    sent = [
+        ("/desk", "/accounts/login/?next=/desk", False),
+        ("/", "/enter", True),
+        ("/#/a", "/#/sign-in", False),
+    ]
+    others = [
+        ("/a", "/a/?x=1", True),
+        ("/signin", "/login", True),
+        ("/me", "/me/password", True),
+        ("/a", "/blogin", False),
+    ]
+    assert all(is_sent_to_log_in(*visit) for visit in sent)
+    assert not any(is_sent_to_log_in(*visit) for visit in others)
 
 
 def test_a_request_keeps_its_name_from_build_to_build():

@@ -22,6 +22,8 @@ class FaultKind(StrEnum):
     """One of the page's own requests got 401 or 403, as it rightly may when nobody is logged in."""
     NOT_FOUND = "not-found"
     """A single-page app shows what it shows for any unknown address."""
+    LOG_IN = "log-in"
+    """The address leads to the page for logging in, as it rightly may when nobody is logged in."""
     BLANK = "blank"
 
 

@@ -108,6 +108,9 @@ def _lacking(case: Case, rules: Row) -> Row:
         "run `witness task new NAME` and state your claims",
         location=case.plan.required["evidence"],
     )
+    crawls = [row for row in case.rows if row.kind == "crawl" and row.finding.confirmed]
+    more = tuple(Failure(row.id, row.finding.observed) for row in crawls)
+    finding = replace(finding, more=more)
     other = rules.finding
     if not other.confirmed:
         finding = replace(finding, more=(Failure("rules", other.observed, other.location), *other.more))

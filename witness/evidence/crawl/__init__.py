@@ -15,7 +15,8 @@ from witness.core.text import clip, count, some, tail
 from witness.core.verdicts import Failure, Finding, Note, Screenshot, Strength, Verdict
 from witness.evidence import page
 from witness.evidence.app import did_not_start, not_started
-from witness.evidence.crawl.comparison import Before, is_absent, works
+from witness.evidence.crawl.comparison import Before, is_absent, is_shut, works
+from witness.evidence.crawl.places import place_of
 from witness.evidence.judging import JudgeInput, Judging, observe, unverified
 from witness.evidence.kind import AuditUse, EvidenceKind, Target
 from witness.manifest.quoting import scalar
@@ -64,6 +65,10 @@ def judge(claim: Claim, inputs: JudgeInput) -> Judging[Finding]:
             broken.append(one)
     broken = yield from _still_new(broken, before, on_base)
     finding = _failure(claim, inputs, broken, before) if broken else _sound(change, before)
+    if broken and not finding.location:
+        finding = replace(
+            finding, location=(yield from place_of(broken[0].visit, broken[0].faults[0], inputs))
+        )
     shown = [one.visit for one in broken] + _changed(change, before)
     return replace(finding, notes=tuple(notes), screenshots=_screenshots(shown, before))
 
@@ -182,13 +187,13 @@ def _why_none_works(before: Before) -> str:
 def _offer_to_retire(broken: list[_Broken], before: Before) -> str:
     entries = ""
     for one in broken:
-        is_closed = is_absent(one.visit) or 400 <= one.visit.status < 500
+        is_closed = is_absent(one.visit) or is_shut(one.visit) or 400 <= one.visit.status < 500
         was_there = is_closed and one.visit.path in before.visits
         # As when the change removes a package that the base needs.
         may_be_old = bool(before.visits) and not before.has_working_page
         if was_there or may_be_old:
             entries += f"\n  - test: {scalar(one.visit.path)}\n    why:"
-    case = "goes on purpose" if before.has_working_page else "was broken before"
+    case = "goes or closes on purpose" if before.has_working_page else "was broken before"
     return entries and f". If a page {case}, say why in a task:\nretires:{entries}"
 
 
@@ -204,11 +209,23 @@ def _sound(change: Crawled, before: Before) -> Finding:
     changed = [visit.path for visit in _changed(change, before)]
     if changed:
         observed += f"; changed: {some(changed)}"
-    faulty = [visit.path for visit in before.visits.values() if visit.faults]
-    base = count(len(before.visits), "page") + (f"; already broken: {some(faulty)}" if faulty else "")
-    return Finding(
-        Verdict.CONFIRMED, observed, _EXPECTED, base, strength=Strength.CHANGED if changed else None
-    )
+    unseen = [visit.path for visit in change.visits if is_shut(visit) and before.is_new(visit)]
+    if unseen:  # The link to such a page changes other pages, which shows nothing of the page itself.
+        observed = f"not seen, for want of a log-in: {some(unseen)}; {observed}"
+    strength = Strength.CHANGED if changed and not unseen else None
+    return Finding(Verdict.CONFIRMED, observed, _EXPECTED, _account_of(before), strength=strength)
+
+
+def _account_of(before: Before) -> str:
+    visits = before.visits.values()
+    faulty = [visit.path for visit in visits if visit.faults and not is_shut(visit)]
+    shut = [visit.path for visit in visits if is_shut(visit)]
+    text = count(len(visits), "page")
+    if faulty:
+        text += f"; already broken: {some(faulty)}"
+    if shut:
+        text += f"; behind a log-in: {some(shut)}"
+    return text
 
 
 def _changed(change: Crawled, before: Before) -> list[Visit]:
@@ -219,7 +236,8 @@ def _changed(change: Crawled, before: Before) -> list[Visit]:
         is_mended = old and {fault.key for fault in old.faults} - {fault.key for fault in visit.faults}
         # An animation may have been under way when the elements were read, and over in the picture.
         is_same_picture = old and old.picture and old.picture == visit.picture
-        if (visit.looks_different and not is_same_picture) or is_mended or before.is_new(visit):
+        is_new = before.is_new(visit) and not is_shut(visit)
+        if (visit.looks_different and not is_same_picture) or is_mended or is_new:
             changed.append(visit)
     return changed
 

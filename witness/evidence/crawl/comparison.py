@@ -43,7 +43,7 @@ class Before:
         of_its_route = [old for old in self.visits.values() if old.route == visit.route]
         if of_its_route:  # Ids may be random, so this may be an old page at a new address.
             excused |= set.intersection(*({fault.key for fault in old.faults} for old in of_its_route))
-        if visit.status in _PROTECTED and not self._logs_in:
+        if is_shut(visit) and not self._logs_in:
             excused.update(fault.key for fault in visit.faults)
         return excused
 
@@ -56,6 +56,11 @@ class Before:
 
 def is_absent(visit: Visit) -> bool:
     return visit.status in _ABSENT or any(fault.kind is FaultKind.NOT_FOUND for fault in visit.faults)
+
+
+def is_shut(visit: Visit) -> bool:
+    """Say whether the page is only for those who log in, so that the crawl has not seen it."""
+    return visit.status in _PROTECTED or any(fault.kind is FaultKind.LOG_IN for fault in visit.faults)
 
 
 def works(visit: Visit) -> bool:

@@ -7,12 +7,14 @@ from collections.abc import Iterable
 
 _MOST_OF_A_ROUTE = 3
 _ID = re.compile(r"(?i)(?<![^/])(\d[\d-]*|[\da-f-]{16,}|(?=[a-z]*\d)[a-z\d]{20,})(?![^/?#.])")
+_QUERY = re.compile(r"\?[^#]*")
 _VALUE = re.compile(r"=[^&#]*")
 _BUILD_HASH = re.compile(r"[.-](?=[a-z_-]*[A-Z\d])[\w-]{8,}(?=\.\w+$)")
 _LOGOUT = re.compile(
     r"""(?ix) log(out|off) | sign(out|off) | (?<![a-z]) (log|sign) (\W|_|%20|\ me\ ) (out|off) (?![a-z])
     | end.?session | abmelden | d[eé]connexion | cerrar.sesi[oó]n"""
 )
+_LOG_IN = re.compile(r"(?i)(?<![a-z])(log|sign)[_-]?(in|on)(?![a-z])")
 _DESTROYS = re.compile(r"(?i)(?<![a-z])(delete|destroy|remove)(?![a-z])")
 
 
@@ -29,6 +31,16 @@ def request_key(method: str, path: str) -> str:
 def is_safe(path: str, label: str = "") -> bool:
     """Say whether a link leaves the log-in and the data as they are, which the other pages need."""
     return not (_LOGOUT.search(f"{path} {label}") or _DESTROYS.search(path))
+
+
+def is_sent_to_log_in(asked: str, ended_at: str, asks_for_password: bool) -> bool:
+    """Say whether a visit to one page has ended at another, which is for logging in."""
+    asked, ended_at = (_QUERY.sub("", path).rstrip("/") for path in (asked, ended_at))
+    if asked == ended_at or _LOG_IN.search(asked):
+        return False
+    # A form for one's own password may be where `/account` leads, below it.
+    is_below = bool(asked) and ended_at.startswith(f"{asked}/")
+    return bool(_LOG_IN.search(ended_at)) or (asks_for_password and not is_below)
 
 
 def most_varied(paths: Iterable[str], visited: Iterable[str], most: int) -> list[str]:

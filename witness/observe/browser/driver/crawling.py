@@ -16,7 +16,7 @@ from typing import Any
 from playwright.sync_api import Error
 
 from witness.core.pages import Crawl, Crawled, FaultKind, Visit
-from witness.observe.browser.driver.addresses import is_safe, most_varied
+from witness.observe.browser.driver.addresses import is_safe, is_sent_to_log_in, most_varied
 from witness.observe.browser.driver.looks import Looks
 from witness.observe.browser.driver.scripts import run_in
 from witness.observe.browser.driver.site import Site
@@ -133,6 +133,11 @@ class _Crawler:
         if self._is_not_found(path, view):
             not_found = fault(FaultKind.NOT_FOUND, "it shows what the app shows for an unknown address")
             return replace(visit, faults=(*visit.faults, not_found))
+        ended_at = self._site.path_of(tab.page.url)
+        if view.text and ended_at and is_sent_to_log_in(path, ended_at, view.asks_for_password):
+            return replace(
+                visit, faults=(*visit.faults, fault(FaultKind.LOG_IN, "it leads to the log-in page"))
+            )
         return visit
 
     def _is_not_found(self, path: str, view: View) -> bool:

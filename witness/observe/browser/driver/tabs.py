@@ -43,6 +43,7 @@ class View:
     look: str = ""
     shows: bool = True
     overlay: str = ""
+    asks_for_password: bool = False
 
 
 def fault(kind: FaultKind, text: str) -> Fault:

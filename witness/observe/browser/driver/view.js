@@ -49,6 +49,7 @@
     const style = element.computedStyleMap();
     const isPainted = String(style.get("background-image")) !== "none";
     view.shows ||= Boolean(text) || isPainted || element.matches(SHOWS_ITSELF);
+    view.asks_for_password ||= element.matches("input[type=password]");
     if (inShadow && text) view.text += `\n${text}`;
     if (view.look.length >= MOST_ELEMENTS) return;
     const stated = ["src", "d", "placeholder", "type", "disabled"].map((name) => element.getAttribute(name));
