@@ -54,8 +54,8 @@ def test_a_database_that_came_after_the_policy_is_out_of_reach_until_the_policy_
 @needs_landlock
 @pytest.mark.parametrize("profile", ["auto", "directory"])
 def test_beside_a_private_server_the_old_address_is_closed_and_the_rest_open(empty, inside, server, profile):
-    installed("redis")
-    policy = manifest(services={"cache": {"use": "redis"}}, env={"DATABASE_URL": "$CACHE_URL"})
+    installed("postgres")
+    policy = manifest(services={"db": {"use": "postgres"}}, env={"DATABASE_URL": "$DB_URL"}, setup="true")
     run = Running(empty.commit({**OLD, POLICY: policy}).write(dotenv(server)), profile)
     assert "Permission denied" in run(connect(server.getsockname())).stderr and not was_reached(server)
     with socket.create_server(("127.0.0.1", 0)) as other:

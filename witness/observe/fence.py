@@ -58,21 +58,25 @@ class Fence:
 
 
 def find_fence(trees: Sequence[Tree], policy: Policy) -> Fence:
-    """Return what the trees' evidence must not reach. `setup` may start a server for it, on any port."""
-    if policy.sandbox == "sealed" or policy.setup:
+    """Return what the trees' evidence must not reach."""
+    uses = {service.use for service in policy.services if service.use}
+    if policy.sandbox == "sealed" or (policy.setup and not uses):
         return Fence()
     addresses = [(address, tree) for tree in trees for address in find_addresses(tree) if address.is_live]
     sockets = _sockets()
     local = {*engines.USUAL_PORTS, *sockets.values()}
     ports = set(sockets.values())
-    for service in policy.services:
-        if service.use:
-            ports.add(engines.PORTS[service.use])
+    replaced = {engines.PORTS[use] for use in uses}
+    ports.update(replaced)
     for address, _ in addresses:
         (local if address.is_local else ports).update(address.ports)
+        if address.engine in uses:
+            replaced.update(address.ports)
     # On a port that is free, the tests may start a server of their own.
     ports.update(filter(is_taken, local - ports - set(_SYSTEM_PORTS)))
     ports -= {*_SYSTEM_PORTS, *ports_in_reach(policy)}
+    if policy.setup:  # It may start any other server for the tests.
+        ports &= replaced
 
     unstopped = []
     for address, tree in addresses:
