@@ -182,6 +182,20 @@ def test_a_link_to_a_page_that_the_crawl_cannot_see_is_no_evidence_and_a_dead_on
     assert (row["verdict"], row["location"]) == ("refuted", {"file": "site/index.html", "line": 2})
 
 
+def test_a_base_that_has_lost_a_package_is_compared_as_it_was_last_seen(empty):
+    package = "node_modules/theme.txt"
+    empty.write({package: "Dark", ".git/info/exclude": "node_modules\n"})
+    home = "def index(request):\n    return 200, {}, %s + %r\n"
+    pages = links("/dead", "/cart")
+    with_site(empty, {"views.py": home % (f"open({package!r}).read()", pages)}, claims=[CRAWL])
+    assert empty.stage({"site/cart.html": "Cart"}).check().passed
+    empty.git("commit", "--no-verify", "-m", "Add the cart")
+
+    (empty.root / package).unlink()
+    row = empty.stage({"views.py": home % ("'Light'", pages), "site/cart.html": None}).check().row("pages")
+    assert row["observed"].startswith("/cart: status 404") and (row["base"], row["more"]) == ("it works", [])
+
+
 def test_a_page_that_goes_has_to_be_retired(empty):
     with_site(empty, {"site/index.html": links("/sale"), "site/sale.html": "Sale"}, claims=[CRAWL])
     row = empty.stage({"site/index.html": "Shop", "site/sale.html": None}).check().row("pages")

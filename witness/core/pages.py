@@ -27,6 +27,9 @@ class FaultKind(StrEnum):
     BLANK = "blank"
 
 
+_HIDE_THE_REST = (FaultKind.NO_ANSWER, FaultKind.OVERLAY, FaultKind.BLANK)
+
+
 @dataclass(frozen=True)
 class Fault:
     kind: FaultKind
@@ -61,6 +64,11 @@ class Visit:
     """What the services printed while it failed."""
     location: Location | None = None
     """The project's line that the log or a fault points to."""
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether a fault keeps the page from showing, and with it any other fault."""
+        return self.status >= 500 or any(fault.kind in _HIDE_THE_REST for fault in self.faults)
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,8 @@ class Crawled:
     """The run of the script, if it failed."""
     failure: Output | None = None
     """Why there was no crawl: its `problem`, with what the app printed."""
+    earlier: "Crawled | None" = None
+    """If no page shows now, what an earlier check saw of this tree, with the packages of that time."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """`crawl`: no page that links lead to is newly broken.
 
-1. Crawl the base, or take its saved crawl.
+1. Crawl the base, or take its saved crawl. If it shows no page now, take what an earlier check saw of it.
 2. Crawl the change: every page of the base's crawl, linked or not, and those that new links lead to.
 3. Before an old page's fault counts, see that a fresh start of the base is still free of it.
 """
@@ -45,7 +45,7 @@ def judge(claim: Claim, inputs: JudgeInput) -> Judging[Finding]:
     base = yield from observe(on_base)
     if base.failure and not did_not_start(base.failure):
         return _without_crawl(base.failure, "on the base, ")
-    change = yield from observe(replace(on_base, tree=inputs.subject, known=base))
+    change = yield from observe(replace(on_base, tree=inputs.subject, known=base.earlier or base))
     if change.failure and did_not_start(change.failure):
         return (yield from not_started(claim, inputs, change.failure))
     if change.failure:
@@ -53,7 +53,9 @@ def judge(claim: Claim, inputs: JudgeInput) -> Judging[Finding]:
     if change.login:
         return _not_logged_in(claim, inputs, change.login, base)
 
-    before = Before(base, logs_in=bool(claim.script))
+    # If the change shows no page either, the cause may be outside both.
+    earlier = base.earlier if any(map(works, change.visits)) else None
+    before = Before(earlier or base, logs_in=bool(claim.script))
     broken = []
     notes = []
     for visit in change.visits:
@@ -63,7 +65,8 @@ def judge(claim: Claim, inputs: JudgeInput) -> Judging[Finding]:
             notes.append(_retirement(one, waiver))
         elif one.faults:
             broken.append(one)
-    broken = yield from _still_new(broken, before, on_base)
+    if not earlier:
+        broken = yield from _still_new(broken, before, on_base)
     finding = _failure(claim, inputs, broken, before) if broken else _sound(change, before)
     if broken and not finding.location:
         finding = replace(

@@ -4,7 +4,6 @@ from collections import Counter
 
 from witness.core.pages import Crawled, Fault, FaultKind, Visit
 
-_HIDE_THE_REST = (FaultKind.NO_ANSWER, FaultKind.OVERLAY, FaultKind.BLANK)
 _OF_A_LAYOUT = (FaultKind.EXCEPTION, FaultKind.REQUEST, FaultKind.REFUSED)
 _ABSENT = (404, 410)
 _PROTECTED = (401, 403)
@@ -70,6 +69,4 @@ def works(visit: Visit) -> bool:
 
 def _is_down(visit: Visit) -> bool:
     """Such a page can get no worse, and it may have had any fault unseen."""
-    if is_absent(visit):
-        return False
-    return visit.status >= 500 or any(fault.kind in _HIDE_THE_REST for fault in visit.faults)
+    return visit.is_hidden and not is_absent(visit)

@@ -13,6 +13,7 @@ A failure may come from outside, as from a database that is down, so it is not t
 
 import threading
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -25,7 +26,7 @@ from witness.core.services import needs_app
 from witness.core.text import digest
 from witness.git.changes import tree_of, without_home, without_tasks
 from witness.git.trees import Tree
-from witness.observe.browser.saved import SavedCrawls
+from witness.observe.browser.saved import SavedCrawls, shows_no_page
 from witness.observe.cache.entries import Entries, Observation, Savable
 from witness.observe.executor import Executor
 
@@ -76,8 +77,8 @@ class SavingExecutor(Executor):
         return probe.tree in (None, self._base_tree.oid, *self._old_code_trees)
 
     def _execute(self, probe: Probe[Any]) -> object:
-        if isinstance(probe, Crawl) and not (probe.known or probe.only):
-            return self._first_crawl(probe)
+        if isinstance(probe, Crawl) and not probe.only:
+            return self._whole_crawl(probe)
         if isinstance(probe, RunCommand | RunTests):
             return self._saved_or_new(probe)
         if isinstance(probe, RunScript) and self._starts_the_old_app(probe):
@@ -104,15 +105,22 @@ class SavingExecutor(Executor):
             self._save(probe, observation)
         return observation
 
-    def _first_crawl(self, probe: Crawl) -> Crawled:
+    def _whole_crawl(self, probe: Crawl) -> Crawled:
         crawls = SavedCrawls(self._repo.root, self._surroundings)
-        saved = None if self._fresh else crawls.find(probe)
+        is_of_base = probe.known is None
+        may_reuse = is_of_base and not self._fresh
+        saved = crawls.find(probe) if may_reuse else None
         if saved:
             self.reused_crawls.append(probe)
             return saved
         crawled = cast(Crawled, super()._execute(probe))
-        crawls.save(probe, crawled)
-        return crawled
+        crawls.remember(probe, crawled)
+        if is_of_base:
+            crawls.save(probe, crawled)
+        earlier = crawls.remembered(probe) if may_reuse and shows_no_page(crawled) else None
+        if earlier:
+            self.reused_crawls.append(probe)
+        return replace(crawled, earlier=earlier)
 
     def _find(self, probe: Savable) -> Observation | None:
         if self._fresh or (not isinstance(probe, RunScript) and probe.afresh):
