@@ -141,6 +141,35 @@ def test_a_first_finding_is_located_though_the_tool_ran_in_a_folder(tool):
     assert finding.location == Location("web/a.py", 3) and "os" in finding.observed
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "Migrations for 'blog':\n  blog/migrations/0002_a.py\n    + Add field note to item\n",
+            "Migrations for 'shop':\n  shop/migrations/0002_a.py\n    + Add field note to item\n",
+        ),
+        (
+            "INFO  [alembic.autogenerate.compare] Detected added column 'blog.note'\n",
+            "INFO  [alembic.autogenerate.compare.tables] Detected added column 'shop.note'\n",
+        ),
+        ("[+] Added tables\n  - blog\n", "[*] Changed the `shop` table\n  [+] Added column `note`\n"),
+    ],
+    ids=["Django", "Alembic", "Prisma"],
+)
+def test_only_a_newly_missing_migration_blocks(old, new):
+    warning = "a.js:1: UserWarning: The password is weak\n"
+    before = prints(warning + old, exit=1)
+
+    def after(text):
+        return judged(OLD, OLD, **{BASE: before, SUBJECT: prints(warning + text, exit=1)})
+
+    assert after(old).confirmed
+    finding = after(old + new)
+    assert finding.verdict is Verdict.REFUTED and not finding.location
+    assert "shop" in finding.observed and "blog" not in finding.observed
+    assert after("The database is not up to date\n").verdict is Verdict.UNVERIFIED
+
+
 SKILL = ".claude/skills/witness/SKILL.md"
 
 

@@ -48,12 +48,16 @@ def with_place(claim: Claim, inputs: JudgeInput, output: Output, refuted: Findin
     # A check of a lock file or of migrations names no line.
     read = [path for path in inputs.changed if matches(claim.paths, path)]
     if len(read) == 1 and not output.mentions:
-        return replace(refuted, location=Location(read[0]))
-    return refuted
+        refuted = replace(refuted, location=Location(read[0]))
+    differences = [found for found in findings if not found.location.file]
+    return naming(differences, refuted) if differences else refuted
 
 
 def naming(findings: Sequence[Found], refuted: Finding) -> Finding:
-    first, *others = findings
+    placed = [found for found in findings if found.location.file]
+    if not placed:
+        return replace(refuted, observed="; ".join(one.message for one in findings[:_MAX_SHOWN]), more=())
+    first, *others = placed
     message = " ".join(first.message.split()) if first.location.line else ""
     return replace(
         refuted,
@@ -73,7 +77,7 @@ def findings_in(claim: Claim, tree: str, output: Output) -> Judging[list[Found]]
     findings = []
     for one in diagnostics:
         known = [path for path in candidates[one.path] if path in sources]
-        if known or (one.line and "." in one.path):
+        if known or not one.path or (one.line and "." in one.path):
             location = Location(known[0] if known else one.path, one.line)
             source = _line_at(location, lines)
             findings.append(Found(location, one.message, source, one.is_warning, bool(known)))
@@ -82,6 +86,8 @@ def findings_in(claim: Claim, tree: str, output: Output) -> Judging[list[Found]]
 
 def _possible_paths(printed: str, words: Sequence[str]) -> Iterator[str]:
     """Yield what a path may be from the root: the tool may have run in a folder, or print it in full."""
+    if not printed:
+        return
     for word in words:
         yield join(word, printed)
     parts = printed.split("/")

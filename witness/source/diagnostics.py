@@ -14,15 +14,20 @@ _ARROW = re.compile(r"\s*(-->|[┌╭,][─-]+)")
 _UNDER_A_HEADING = re.compile(r"\s*(\d+):\d+\s+(.+)")
 _FILE = re.compile(r"[^\s:'\"`]+\.\w+$")
 _COLUMN = re.compile(r"^[:,]?\d*[)\]]?[\s:-]*")
-_ASIDE = re.compile(r"(?i)(note|help|hint|info|information)\b:?\s")
-_WARNING = re.compile(r"(?i)\w*warning\b")
+# Python's own warnings, such as a `UserWarning`, fail no command.
+_ASIDE = re.compile(r"(?i)(note|help|hint|info|information|\w+Warning)\b:?\s")
+_WARNING = re.compile(r"(?i)warning\b")
 _RUSTFMT_HUNK = re.compile(r"(?m)^Diff in (?P<path>.+?)(:| at line )(?P<line>\d+):\n(?P<body>([-+ ].*\n)+)")
+_ALEMBIC_DIFFERENCE = re.compile(r"(?m)\[alembic\.autogenerate[\w.]*\] (Detected .+)")
+# Django's differences for one app, or Prisma's for one table.
+_DIFFERENCES = re.compile(r"(?m)^(?P<heading>Migrations for '.+'|\[[-+*]\] .+?):?$(?P<body>(\n +.+)*)")
+_DIFFERENCE = re.compile(r"(?m)^ +\[?[-+~*?]\]? (.+)")
 _MOST_WORDS_AROUND_A_FILE = 4
 
 
 class Diagnostic(NamedTuple):
     path: str
-    """As the tool printed it."""
+    """As the tool printed it. Empty for a missing migration, which is in no file."""
     line: int | None
     """None where the tool names only the file, as formatters do."""
     message: str
@@ -38,7 +43,19 @@ def diagnostics_in(output: str) -> list[Diagnostic]:
     findings = list(_read(_RUSTFMT_HUNK.sub("", text)))
     for hunk in _RUSTFMT_HUNK.finditer(text):
         findings += _misformatted(hunk["path"], int(hunk["line"]), hunk["body"])
+    findings += [Diagnostic("", None, difference) for difference in _schema_differences(text)]
     return [found for found in findings if not _ASIDE.match(found.message)]
+
+
+def _schema_differences(text: str) -> Iterator[str]:
+    """Yield what the models have and the migrations lack."""
+    yield from _ALEMBIC_DIFFERENCE.findall(text)
+    for block in _DIFFERENCES.finditer(text):
+        differences = _DIFFERENCE.findall(block["body"])
+        if not differences:
+            yield block["heading"]
+        for difference in differences:
+            yield f"{block['heading']}: {difference}"
 
 
 def _misformatted(path: str, number: int, hunk: str) -> Iterator[Diagnostic]:
