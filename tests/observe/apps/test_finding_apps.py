@@ -212,3 +212,8 @@ def test_prismas_client_is_generated_if_a_snapshot_would_lack_it(empty, output, 
     schema = f'generator client {{\n  output = "{output}"\n}}'
     files = {"package.json": package("prisma"), "prisma/schema.prisma": schema, "kept/client.ts": ""}
     assert len(list(prisma_builds(tree_of(empty, files)))) == builds
+
+
+def test_a_key_of_flasks_settings_is_no_variable(empty):
+    files = {**PSYCOPG, "env.py": "current_app.config.get('SQLALCHEMY_DATABASE_URI')"}
+    assert find_addresses(tree_of(empty, files)) == []

@@ -23,6 +23,7 @@ HOST_VARIABLE = re.compile(rf"\b{_HOST}(?:HOST|HOSTNAME|SERVER)\b")
 """Its group is what the variables for the port, user and so on start with too."""
 
 _URL_VARIABLE = re.compile(r"\b(?:[A-Z]+_)*(?:DATABASE|POSTGRES|DB)_UR[LI]\b")
+_FLASK_SETTING = re.compile(r"""app\.config(\[|\.get\()["']\w+""")
 _SCHEMES = r"postgres|postgresql|postgis|mysql2?|mariadb|rediss?|mongodb|mssql|sqlserver|oracle|cockroachdb"
 _URL = re.compile(
     rf"""\b((?:jdbc:)?(?:{_SCHEMES})(?:\+\w+)?)://(?:[^\s"'`/]*@)?([^\s"'`/:]*)(?::(\d{{1,5}})\b)?"""
@@ -248,7 +249,7 @@ def _only_named(tree: Tree, usual: str | None) -> Iterator[Address]:
             if engine in drivers.values():  # Without a value, a driver tries this machine.
                 yield Address(path, engine, host[0], ports=engines.ports_of(engine))
         if usual and "sqlite" not in text:
-            for name in _URL_VARIABLE.findall(text):
+            for name in _URL_VARIABLE.findall(_FLASK_SETTING.sub("", text)):
                 yield Address(path, usual, name, engines.scheme_for(usual, tree), is_live=False)
 
 
