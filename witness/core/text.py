@@ -9,6 +9,7 @@ from typing import Any
 
 # Colours and cursor movements, then titles and links, then the reset that `tput sgr0` prints.
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B")
+_EXCEPTION = re.compile(r"(?m)^\W{0,8}((?:[\w.]*(?:Error|Exception)|[\w.]*\.(?:errors|exceptions)\.\w+): .*)")
 
 
 def count(number: int, noun: str) -> str:
@@ -34,6 +35,12 @@ def tail(text: str, lines: int = 20) -> str:
     """Return the last lines of a program's output, fit to be shown."""
     end = without_colour(text[-100_000:]).strip()
     return "\n".join(line[:300] for line in end.splitlines()[-lines:])
+
+
+def last_error(log: str) -> str:
+    """Return the last line of a log that names an exception, or an empty string."""
+    errors = _EXCEPTION.findall(without_colour(log))
+    return clip(errors[-1].strip(), 200) if errors else ""
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:

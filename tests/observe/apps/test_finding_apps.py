@@ -9,7 +9,7 @@ from witness.core.claims import Policy, Service
 from witness.git.changes import find_change
 from witness.git.repository import Repository
 from witness.git.trees import Tree
-from witness.observe.apps import FINDERS, MIGRATION_FINDERS, python, variables
+from witness.observe.apps import FINDERS, LAST_RESORTS, MIGRATION_FINDERS, python, variables
 from witness.observe.apps.addresses import find_addresses, may_lend
 from witness.observe.apps.javascript import prisma_builds
 
@@ -143,7 +143,9 @@ def test_a_library_a_broken_file_or_a_command_that_installs_is_no_app(empty):
 )
 def test_migrations_are_found(empty, files, command):
     tree = tree_of(empty, files)
-    assert [found.commands[0] for finder in MIGRATION_FINDERS for found in finder(tree)] == [command]
+    assert [
+        found.commands[0] for finder in (*MIGRATION_FINDERS, *LAST_RESORTS) for found in finder(tree)
+    ] == [command]
 
 
 @pytest.mark.parametrize(
@@ -212,6 +214,12 @@ def test_prismas_client_is_generated_if_a_snapshot_would_lack_it(empty, output, 
     schema = f'generator client {{\n  output = "{output}"\n}}'
     files = {"package.json": package("prisma"), "prisma/schema.prisma": schema, "kept/client.ts": ""}
     assert len(list(prisma_builds(tree_of(empty, files)))) == builds
+
+
+def test_flasks_own_command_for_its_tables_is_found(empty):
+    files = {"blog/__init__.py": FLASK, "blog/db.py": '@click.command("init-db")\ndef init(): ...\n'}
+    [found] = python.flask_init_db(tree_of(empty, files))
+    assert found.commands == ("python -m flask --app blog:create_app init-db",)
 
 
 def test_a_key_of_flasks_settings_is_no_variable(empty):

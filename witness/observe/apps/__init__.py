@@ -27,5 +27,10 @@ MIGRATION_FINDERS: tuple[Callable[[Tree], Iterator[Migrations]], ...] = (
     python.alembic,
     javascript.prisma,
     javascript.drizzle,
-    declared.procfile_release,
 )
+
+LAST_RESORTS: tuple[Callable[[Tree], Iterator[Migrations]], ...] = (
+    declared.procfile_release,
+    python.flask_init_db,
+)
+"""These count only where no other migrations were found, which they would run again or undo."""

@@ -14,6 +14,7 @@ from witness.runners.unittest_projects import is_django
 
 _PROJECT_FILES = ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile")
 _MOST_TARGETS = 3
+_INIT_DB = r"\.command\(.((init|create)[_-]?db)"
 
 
 def django(tree: Tree) -> Iterator[App]:
@@ -60,6 +61,16 @@ def alembic(tree: Tree) -> Iterator[Migrations]:
             yield Migrations("Flask-Migrate", above, tuple(commands))
         else:
             yield Migrations("Alembic", folder, (f"{_python(tree, folder)} -m alembic upgrade head",))
+
+
+def flask_init_db(tree: Tree) -> Iterator[Migrations]:
+    """Yield an app's own command for making its tables, as Flask's tutorial has one."""
+    for folder, targets in _targets(tree, "Flask").items():
+        declaring = set(tree.search([_INIT_DB])).intersection(tree.under(folder, ".py"))
+        for path in sorted(filter(is_the_apps, declaring))[:1]:
+            names = [found[1] for found in re.finditer(_INIT_DB, tree.text(path))]
+            commands = [f"{_flask(tree, folder, target)} {name}" for target in targets for name in names]
+            yield Migrations("Flask", folder, tuple(commands))
 
 
 def _django_folders(tree: Tree) -> list[str]:

@@ -71,7 +71,10 @@ def _try_together(draft: Draft, bench: Bench, apps: Sequence[App]) -> Iterator[O
             yield attempt.worked(f"the app{place} starts ({app.kind})")
             bench.policy = draft.policy()
             continue
-        remedy = "install its packages, or name its command under `services`: see docs/how-to/web-app.md"
+        remedy = (
+            f"`{app.starts[0]}` was tried. Install its packages, or put its command under `services` in the "
+            "policy, and the one that makes its tables under `migrate`: see docs/reference/services.md"
+        )
         if attempt.problem.not_checked:
             remedy = attempt.problem.next
         yield Outcome(f"the app{place} ({app.kind}) does not start: {attempt.problem.cause}", remedy=remedy)

@@ -7,7 +7,7 @@ from typing import Any
 
 from witness.core.claims import Policy, Service
 from witness.core.probes import Output, Probe, Problem
-from witness.core.text import clip, tail
+from witness.core.text import clip, last_error, tail
 from witness.observe import lacking
 from witness.observe.apps.addresses import dotenv_files, may_lend
 from witness.project.trials.bench import Bench, Outcome
@@ -47,7 +47,8 @@ def problem_of(bench: Bench, probe: Probe[Output]) -> Problem | None:
     """Return why the services did not do this, with the last of what they printed."""
     with closing(bench.executor()) as executor:
         output = executor.observe(probe)
-    last_words = " ".join(tail(output.log or output.stderr, 3).split())
+    log = output.log or output.stderr
+    last_words = last_error(log) or " ".join(tail(log, 3).split())
     if output.problem and last_words:
         return replace(output.problem, cause=f"{output.problem.cause}: {clip(last_words)}")
     return output.problem

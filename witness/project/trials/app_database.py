@@ -6,7 +6,7 @@ from dataclasses import replace
 from witness.core.claims import Service
 from witness.core.probes import Migrate, StartApp
 from witness.core.text import some
-from witness.observe.apps import MIGRATION_FINDERS, declared, variables
+from witness.observe.apps import LAST_RESORTS, MIGRATION_FINDERS, variables
 from witness.observe.apps.addresses import Address, find_addresses, in_variables
 from witness.project.draft import Draft
 from witness.project.trials.app_attempts import Attempt, first_that_works, problem_of
@@ -43,9 +43,9 @@ def try_databases(draft: Draft, bench: Bench) -> Iterator[Outcome]:
 
 
 def try_migrations(draft: Draft, bench: Bench) -> Iterator[Outcome]:
-    for finder in MIGRATION_FINDERS:
-        if finder is declared.procfile_release and bench.policy.migrate:
-            continue  # It would run the same migrations again.
+    for finder in (*MIGRATION_FINDERS, *LAST_RESORTS):
+        if finder in LAST_RESORTS and bench.policy.migrate:
+            continue
         for migrations in finder(bench.subject):
             candidates = []
             for command in migrations.commands:
