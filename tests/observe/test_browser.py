@@ -138,7 +138,8 @@ def test_a_crawl_stays_logged_in_and_names_the_line_at_which_the_server_fails(em
     with_site(empty, {"site/index.html": links("/enter"), "views.py": views}, claims=[claim])
     row = empty.stage({"views.py": views.replace('"Total: 3"', "total")}).check().row("pages")
 
-    assert (row["observed"], row["more"]) == ("/invoices: status 500 (linked from /orders)", [])
+    assert row["observed"].startswith("/invoices: status 500 (linked from /orders)\nNameError: name 'total'")
+    assert row["more"] == []
     assert row["location"] == {"file": "views.py", "line": views.count("\n")}
     assert "NameError" in row["output"]
 

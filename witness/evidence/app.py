@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from witness.core.claims import Claim
 from witness.core.probes import Output, ProblemKind, StartApp
-from witness.core.text import tail
+from witness.core.text import last_error, tail
 from witness.core.verdicts import Finding, Verdict
 from witness.evidence.commands import printed
 from witness.evidence.judging import JudgeInput, Judging, observe, unverified
@@ -27,13 +27,19 @@ def not_started(claim: Claim, inputs: JudgeInput, output: Output) -> Judging[Fin
         )
     return Finding(
         Verdict.REFUTED,
-        output.problem.cause,
+        with_error(output.problem.cause, output.log),
         expected="the app starts",
         base="it starts",
         next=inputs.next_step(claim),
         location=output.mentions,
         output=shown(output),
     )
+
+
+def with_error(seen: str, log: str) -> str:
+    """Add the exception that the app logged, since a status alone says little."""
+    error = last_error(log)
+    return f"{seen}\n{error}" if error and error not in seen else seen
 
 
 def shown(output: Output) -> str:

@@ -14,7 +14,7 @@ from witness.core.probes import Output, Problem
 from witness.core.text import clip, count, some, tail
 from witness.core.verdicts import Failure, Finding, Note, Screenshot, Strength, Verdict
 from witness.evidence import page
-from witness.evidence.app import did_not_start, not_started
+from witness.evidence.app import did_not_start, not_started, with_error
 from witness.evidence.crawl.comparison import Before, is_absent, is_shut, works
 from witness.evidence.crawl.places import place_of
 from witness.evidence.judging import JudgeInput, Judging, observe, unverified
@@ -140,7 +140,9 @@ def _failure(claim: Claim, inputs: JudgeInput, broken: list[_Broken], before: Be
     visit = first.visit
     finding = Finding(
         Verdict.REFUTED,
-        f"{visit.path}: {first.text}{_whence(visit, claim)}",
+        with_error(
+            f"{visit.path}: {first.text}{_whence(visit, claim)}", visit.log if visit.status >= 500 else ""
+        ),
         _EXPECTED,
         _on_base(visit, before),
         inputs.next_step(claim) + _offer_to_retire(certain, before),

@@ -25,7 +25,9 @@ _INSTALL = "install Chrome, Chromium or Edge, or run: playwright install chromiu
 def find_browser() -> Path | Problem:
     """Return the browser's program, or what a person has to install."""
     if not find_spec("playwright"):
-        remedy = "install witness with its extra: pip install 'state-witness[browser]'"
+        remedy = (
+            "install witness again from where you got it, with its extra, as in: pipx install -f '.[browser]'"
+        )
         return Problem("witness lacks Playwright, which drives the browser", remedy, not_checked=True)
     named = os.environ.get("WITNESS_BROWSER")
     if named:

@@ -114,7 +114,8 @@ class SavingExecutor(Executor):
             self.reused_crawls.append(probe)
             return saved
         crawled = cast(Crawled, super()._execute(probe))
-        crawls.remember(probe, crawled)
+        # A tree with no page is remembered by its base, for the change that mends it.
+        crawls.remember(probe, probe.known if probe.known and shows_no_page(crawled) else crawled)
         if is_of_base:
             crawls.save(probe, crawled)
         earlier = crawls.remembered(probe) if may_reuse and shows_no_page(crawled) else None

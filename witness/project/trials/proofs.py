@@ -96,6 +96,8 @@ def _prove(claim: Claim, kind: Kind, folder: str, bench: Bench, executor: Execut
     for tree in faults.planted(subject, kind, folder, command):
         if tree == subject.oid:
             continue
+        if kind is Kind.PAGES:  # Or broken source would stop `migrate`, and no page would be asked for.
+            executor.services.databases.has_code_of(tree, subject)
         finding = _judge(claim, tree, bench, executor)
         if finding.verdict is Verdict.UNVERIFIED:
             proof = Proof(Result.UNTRIED, f"gave no verdict on {faults.NAMES[kind]} ({_cause(finding)})")
