@@ -19,6 +19,7 @@ def test_a_django_app_on_postgres_goes_from_nothing_to_gated(empty):
     steps = [empty.run("sh", "-ec", f"exec 2>&1\n{script}") for script in blocks("sh")]
     printed = "\n".join(step.stdout for step in steps)
     assert [step.returncode for step in steps] == [0, 0, 1, 0], printed
+    assert "the crawl passes, and catches a broken page" in steps[1].stdout
     assert blocks("text")[0].strip() in steps[2].stdout
 
     shown, written = yaml.safe_load(blocks("yaml")[0]), yaml.safe_load(empty.read(POLICY))

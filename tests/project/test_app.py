@@ -79,7 +79,8 @@ def test_what_starts_is_written_with_the_file_that_it_needs_and_doctor_starts_it
     empty.env["WITNESS_BROWSER"] = str(empty.outside / "none")
     files = {"server.py": SERVER, "Procfile": "web: python server.py\n", "api.py": "app = Flask(__name__)\n"}
     printed, policy = init(empty.commit({**files, ".gitignore": ".env\n"}).write({".env": "COLOUR=red\n"}))
-    assert "(Flask) does not start" in printed and "WITNESS_BROWSER" in printed and not policy["claims"]
+    assert "(Flask) does not start" in printed and "WITNESS_BROWSER" in printed
+    assert [claim["id"] for claim in policy["claims"]] == ["suite"]
     assert policy["services"] == {"web": {"start": "python server.py", "ready": "/"}}
     assert policy["links"] == [".env"]
 

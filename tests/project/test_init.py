@@ -70,7 +70,8 @@ def test_it_says_what_is_in_the_way(empty):
 
 def test_without_tests_it_says_so_and_the_policy_still_loads(empty):
     printed, policy = init(empty.write({"notes.txt": "Nothing yet\n"}))
-    assert "the policy has no claims" in printed and not policy["claims"]
+    assert "the policy has no claims" in printed
+    assert [claim["when"] for claim in policy["claims"]] == ["tests"]
     empty.git("add", "--all")
     assert not empty.check().passed
 

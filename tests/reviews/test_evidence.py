@@ -44,3 +44,13 @@ def test_only_the_commit_that_sets_witness_up_needs_nothing(empty):
     empty.commit({"shop.py": BUG})
     assert empty.stage({POLICY: manifest(rules=RULES), ".gitignore": "/WITNESS.md\n"}).check().passed
     assert not empty.stage({"shop.py": FIX}).check().passed
+
+
+def test_a_project_that_had_no_test_at_init_is_guarded_by_its_first(empty):
+    empty.commit({"shop.py": "def total():\n    return 1\n", "tests.py": "# Write your tests here.\n"})
+    assert empty.witness("init").returncode == 0
+    empty.commit({})
+    assert "suite" not in empty.stage({"cart.py": "SIZE = 1\n"}).check().ids
+
+    empty.commit({"test_shop.py": "import shop\n\ndef test_total():\n    assert shop.total() == 1\n"})
+    assert empty.stage({"shop.py": "def total():\n    return 2\n"}).check().verdict("suite") == "refuted"

@@ -101,9 +101,12 @@ def _write_policy(repo: Repository, has_model: bool) -> None:
         say(f"git ignores {POLICY}, so it would gate nothing. Add `!/{HOME}/` to .gitignore.", "yellow")
     if agents and not has_model:
         say(f"Found {', '.join(agents)}: to let a model check claims, uncomment `witness:` in the policy")
-    if not (draft.policy().claims or draft.unsafe):
-        advice = "Add one, or every change will need a task."
-        say(f"Nothing was found that can fail, so the policy has no claims. {advice}", "yellow")
+    if draft.awaits_tests:
+        say("There is no test yet. Tests are guarded from the first one on.")
+    in_force = [claim for claim in draft.policy().claims if claim.when != "tests"]
+    if not (in_force or draft.unsafe):
+        advice = "Until it has one, an agent's change needs a test or a task."
+        say(f"Nothing was found that can fail, so the policy has no claims in force. {advice}", "yellow")
 
 
 def _say_what_was_found(draft: Draft) -> None:

@@ -21,6 +21,7 @@ from witness.reviews.inputs import Inputs
 from witness.reviews.plan import Plan
 from witness.reviews.request import selected_rows
 from witness.reviews.table import REVIEWS
+from witness.runners.detect import has_tests
 
 _ALWAYS_REFUTE = Rule(Condition(), None, ("refuter",), Location(POLICY))
 
@@ -108,6 +109,8 @@ def _is_due(claim: Claim, inputs: Inputs, selection: Selection, tasks: Sequence[
         return False
     if claim.when == "ci":
         return inputs.run_context.ci
+    if claim.when == "tests":
+        return has_tests(inputs.base, inputs.policy.suites)
     if claim.when == "task":
         return (bool(tasks) or inputs.run_context.ci) and not selection.quick
     return True

@@ -42,6 +42,7 @@ from witness.project.trials.proofs import examine_claims
 from witness.project.trials.suites import examine_suites
 from witness.runners import RUNNERS
 from witness.runners.base import label
+from witness.runners.detect import has_tests
 
 _TRIAL_SECONDS = 180
 
@@ -197,7 +198,7 @@ def _browser(policy: Policy) -> Diagnosis:
 
 def _runners(change: Change, subject: Tree, policy: Policy) -> Iterator[Diagnosis]:
     observer = Executor(subject, change.base, policy, policy.sandbox)
-    needed = any(kind_of(claim).target is Target.TESTS for claim in policy.claims)
+    needed = _runs_tests(policy, subject)
     state: Literal["problem", "warning"] = "problem" if needed else "warning"
     for claim in policy.claims:
         if exit_code_only.is_exit_code_only(claim, policy):
@@ -214,9 +215,14 @@ def _runners(change: Change, subject: Tree, policy: Policy) -> Iterator[Diagnosi
             yield Diagnosis("runner", "ok", f"{label(suite)} collects {tests} in a snapshot")
 
 
+def _runs_tests(policy: Policy, subject: Tree) -> bool:
+    whens = {claim.when for claim in policy.claims if kind_of(claim).target is Target.TESTS}
+    return has_tests(subject, policy.suites) if whens == {"tests"} else bool(whens)
+
+
 def _trials(change: Change, subject: Tree, policy: Policy) -> Iterator[Diagnosis]:
     """Yield what a real run of the suites shows, and whether each standing claim can fail."""
-    if not any(kind_of(claim).target is Target.TESTS for claim in policy.claims):
+    if not _runs_tests(policy, subject):
         policy = replace(policy, suites=())
     bench = Bench(subject, change.base, policy, _TRIAL_SECONDS)
     for outcome in chain(examine_suites(bench), examine_claims(bench)):

@@ -51,6 +51,8 @@ class Draft:
     """The tool or folder that holds the project's packages. It is only shown."""
     crawl: list[str] = field(default_factory=list)
     """Where the standing crawl starts. Empty: there is none."""
+    awaits_tests: bool = False
+    """The project has no test yet."""
     unsafe: str = ""
     """Why the tests must not be run: they would reach a database of the developer's."""
 
@@ -103,7 +105,10 @@ def _settings(draft: Draft) -> Iterator[str]:
 def _claims(draft: Draft) -> Iterator[str]:
     yield "claims:  # What must be true of every change."
     off_because = draft.unsafe or draft.left_out.get("suite")
-    yield from _entry(_KEEPS, off_because if draft.suites else "No tests were found.")
+    if draft.awaits_tests:
+        yield from _entry([*_KEEPS, "  when: tests  # There is none yet. This starts with the first."], None)
+    else:
+        yield from _entry(_KEEPS, off_because if draft.suites else "No tests that witness can run.")
     for check in draft.checks:
         lines = [
             "- " + setting("id", check.id),

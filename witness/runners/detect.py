@@ -1,4 +1,4 @@
-"""Which runner a suite needs, where the policy does not say."""
+"""Which runner a suite needs, where the policy does not say, and whether it has any test yet."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,26 @@ from witness.git.trees import Tree
 from witness.runners import RUNNERS
 from witness.runners.base import Clue, Runner
 from witness.runners.javascript import package
+
+_DEFINES_A_TEST = (
+    r"^ *(async )?def test",
+    r"^[[:space:]]*(it|test)[ .(]",
+    r"^func Test",
+    r"#\[(tokio::)?test",
+    "@Test",
+)
+
+
+def has_tests(tree: Tree, suites: Iterable[Suite]) -> bool:
+    """Say whether a suite has a file that defines a test. A framework's empty `tests.py` defines none."""
+    defining = tree.search(_DEFINES_A_TEST)
+    for suite in suites:
+        runner = RUNNERS[suite.runner]
+        is_test = runner.layout(suite, tree, tree).is_test
+        # Rust keeps its tests among the source.
+        if any(is_test(path) or (path.endswith(".rs") and runner.owns(path)) for path in defining):
+            return True
+    return False
 
 
 def detect(trees: Iterable[Tree], folder: str, command: str | None) -> str:

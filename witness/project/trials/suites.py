@@ -23,6 +23,7 @@ from witness.project.draft import Draft
 from witness.project.trials.bench import Bench, Outcome
 from witness.runners import RUNNERS, tox
 from witness.runners.base import label
+from witness.runners.detect import detect, has_tests
 
 _MAX_SAMPLE = 200
 
@@ -35,14 +36,18 @@ class Extra(NamedTuple):
 
 
 def try_suites(draft: Draft, bench: Bench) -> Iterator[Outcome]:
-    if draft.suites and not draft.unsafe:
+    if draft.unsafe:
+        return
+    if draft.suites:
         yield from examine_suites(bench)
-        # A claim on a suite with no test is unverified, and would block every commit.
-        with_tests = [suite for suite in draft.suites if suite not in bench.without_tests]
-        if with_tests:
-            draft.suites = with_tests
-        else:
-            draft.left_out["suite"] = "There was no test yet. Uncomment this once there is one."
+    # A claim on a suite with no test is unverified, and would block every commit.
+    with_tests = [suite for suite in draft.suites if suite not in bench.without_tests]
+    if with_tests:
+        draft.suites = with_tests
+        return
+    suites = draft.suites or [Suite(detect([bench.subject], ".", None))]
+    draft.awaits_tests = not has_tests(bench.subject, suites)
+    draft.left_out["suite"] = "No test ran. Uncomment this once `witness doctor` finds one."
 
 
 def examine_suites(bench: Bench) -> Iterator[Outcome]:
