@@ -197,6 +197,14 @@ def test_a_base_that_has_lost_a_package_is_compared_as_it_was_last_seen(empty):
     assert row["observed"].startswith("/cart: status 404") and (row["base"], row["more"]) == ("it works", [])
 
 
+def test_a_style_for_the_pointer_or_a_phone_is_a_change_and_one_for_no_element_is_none(empty):
+    page = "<style>%s</style><h1>Shop</h1>"
+    with_site(empty, {"site/index.html": page % ""}, claims=[CRAWL])
+    styles = ["@media (max-width: 400px) { h1:hover { color: red } }", "h2:hover { color: red }"]
+    rows = [empty.stage({"site/index.html": page % style}).check().row("pages") for style in styles]
+    assert [(row["strength"], row["screenshots"]) for row in rows] == [("changed", []), (None, [])]
+
+
 def test_a_page_that_goes_has_to_be_retired(empty):
     with_site(empty, {"site/index.html": links("/sale"), "site/sale.html": "Sale"}, claims=[CRAWL])
     row = empty.stage({"site/index.html": "Shop", "site/sale.html": None}).check().row("pages")

@@ -54,7 +54,9 @@ class Visit:
     unreached: tuple[str, ...] = ()
     """The scripts of other sites that it asked for in vain."""
     look: str = field(default="", repr=False)
-    """A digest of each visible element."""
+    """A digest of each visible element, and of `styles`."""
+    styles: str = ""
+    """A digest of the style rules for its elements, in any state and at any size."""
     text: str = field(default="", repr=False)
     """What it shows."""
     looks_different: bool = False

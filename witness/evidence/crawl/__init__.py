@@ -72,7 +72,8 @@ def judge(claim: Claim, inputs: JudgeInput) -> Judging[Finding]:
         finding = replace(
             finding, location=(yield from place_of(broken[0].visit, broken[0].faults[0], inputs))
         )
-    shown = [one.visit for one in broken] + _changed(change, before)
+    shown = [one.visit for one in broken]
+    shown += [visit for visit in _changed(change, before) if not _has_same_picture(visit, before)]
     return replace(finding, notes=tuple(notes), screenshots=_screenshots(shown, before))
 
 
@@ -240,11 +241,16 @@ def _changed(change: Crawled, before: Before) -> list[Visit]:
         old = before.visits.get(visit.path)
         is_mended = old and {fault.key for fault in old.faults} - {fault.key for fault in visit.faults}
         # An animation may have been under way when the elements were read, and over in the picture.
-        is_same_picture = old and old.picture and old.picture == visit.picture
+        is_the_same = _has_same_picture(visit, before) and old and old.styles == visit.styles
         is_new = before.is_new(visit) and not is_shut(visit)
-        if (visit.looks_different and not is_same_picture) or is_mended or is_new:
+        if (visit.looks_different and not is_the_same) or is_mended or is_new:
             changed.append(visit)
     return changed
+
+
+def _has_same_picture(visit: Visit, before: Before) -> bool:
+    old = before.visits.get(visit.path)
+    return bool(old and old.picture and old.picture == visit.picture)
 
 
 def _screenshots(visits: list[Visit], before: Before) -> tuple[Screenshot, ...]:

@@ -41,6 +41,7 @@ class View:
     links: tuple[tuple[str, str], ...] = ()
     """The address and the label of each."""
     look: str = ""
+    styles: str = ""
     shows: bool = True
     overlay: str = ""
     asks_for_password: bool = False
@@ -130,6 +131,7 @@ class Tab:
             answered=tuple(sorted(self._answered_keys)),
             unreached=tuple(sorted(self._unreached)),
             look=view.look,
+            styles=view.styles,
             text=view.text,
         )
 

@@ -8,6 +8,7 @@
   const SHOWS_ITSELF = "img, svg, canvas, video, audio, iframe, embed, object, input, select, textarea, button";
   const TOOLS = "nextjs-portal, vite-error-overlay, astro-dev-toolbar, #djDebug, #nuxt-devtools-container";
   const ONLY_LOGGED = /^(Console|Recoverable) \w*Error$/m;
+  const STATES = /(?<!\\)::?(hover|active|focus(-\w+)?|visited|checked|disabled|before|after|placeholder)\b/g;
   const MOST_ELEMENTS = 2000;
   const MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?";
   // What differs from one day or one start to the next, though not from one load to the next.
@@ -73,11 +74,34 @@
     }
   }
 
+  // Yields each rule that would style an element, if only under the pointer or in a narrower window.
+  function* rulesInUse(parent, condition) {
+    let rules = [];
+    try {
+      rules = [...(parent.styleSheet ?? parent).cssRules];
+    } catch {} // It has none, or is another site's.
+    for (const rule of rules) {
+      if (!rule.selectorText) yield* rulesInUse(rule, condition + (rule.conditionText ?? ""));
+      else if (isOnThePage(rule.selectorText)) yield condition + rule.cssText;
+    }
+  }
+
+  function isOnThePage(selector) {
+    try {
+      return Boolean(document.querySelector(selector.replace(STATES, "")));
+    } catch {
+      return false;
+    }
+  }
+
   for (const animation of document.getAnimations()) {
     const ends = Number.isFinite(animation.effect?.getComputedTiming().endTime) && animation.playbackRate;
     if (ends) animation.finish();
     else animation.cancel();
   }
   if (document.documentElement) walk(document.documentElement, "", false);
+  const rules = new Set([...document.styleSheets].flatMap((sheet) => [...rulesInUse(sheet, "")]));
+  view.styles = digest([...rules].sort().join().replace(PASSING, ""));
+  view.look.push(`styles:${view.styles}`);
   return JSON.stringify({ ...view, look: view.look.join(" ") });
 }
