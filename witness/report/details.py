@@ -67,6 +67,8 @@ def _outputs(run: Run, names: Mapping[str, str]) -> Iterator[Fold]:
 def _claim(row: Row) -> Card:
     finding = row.finding
     strength = f"{finding.strength}: {STRENGTHS[finding.strength]}" if finding.strength else ""
+    if strength and row.kind == "crawl":
+        strength = f"{finding.strength}: some page differs from the base's"
     evidence = "" if row.kind == PROSE else row.evidence
     pairs = [
         ("Asked", [Span(row.quote)]),

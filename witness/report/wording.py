@@ -15,6 +15,7 @@ _SUBJECTS = {"staged": "the staged change", "worktree": "the work tree", "commit
 
 MAX_LISTED = 10
 NOT_CHECKED = "NOT checked"
+_LONGEST_WORD_DROPPED = 12
 STRENGTHS = {
     Strength.CHANGED: "it fails without the change, and holds with it",
     Strength.HELD: "it shows no difference from the old code",
@@ -37,7 +38,13 @@ def subject_of(run: Run | Change) -> str:
 def shortened(text: str, most: int) -> str:
     """Return at most this many characters. Unlike `clip` it adds no count, so it suits a table."""
     text = text.strip()
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+    if len(text) <= most:
+        return text
+    kept = text[: most - 1]
+    whole_words = text[:most].rpartition(" ")[0]
+    if len(kept) - len(whole_words) <= _LONGEST_WORD_DROPPED:
+        kept = whole_words or kept
+    return f"{kept.rstrip()}…"
 
 
 def capitalised(text: str) -> str:

@@ -38,7 +38,7 @@ def _run(case: Case) -> Judging[Found]:
         finding = replace(finding, notes=(note,))
     policy = case.inputs.policy
     if not policy.migrate:
-        return Found([Row(MIGRATE, "The change's `seed` works", f"seed: {policy.seed}", finding)])
+        return Found([Row(MIGRATE, "The change's seed works", f"seed: {policy.seed}", finding)])
     return Found([Row(MIGRATE, _SAYS, f"migrate: {policy.migrate}", finding)])
 
 
