@@ -17,7 +17,8 @@ _BY_NAME = re.compile(
     """
 )
 _IN_A_FOLDER = re.compile(r"(^|/)(\.(ssh|aws|gnupg|kube)/|\.docker/config\.json$)")
-_EXAMPLE_OR_CODE = re.compile(r"[._-](example|sample|template|tmpl|dist|schema)\b|\.([cm]?[jt]s|py|md)$")
+_EXAMPLE = re.compile(r"[._-](example|sample|template|tmpl|dist|schema)\b")
+_CODE = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".py", ".md")
 _OF_PACKAGE_MANAGERS = (".npmrc", ".yarnrc", ".yarnrc.yml", "pip.conf", "nuget.config", "gradle.properties")
 _LOGS_IN = re.compile(rb"(?i)(auth|token|password)\w*\W{1,3}[^\s$\"'{]|://[^\s/]+@")
 _ASSIGNMENT = re.compile(
@@ -33,9 +34,11 @@ _ORDINARY_VALUE = r"""(?x)
 def may_hold_credentials(path: str) -> bool:
     """Return whether files of this name hold credentials, always or often."""
     name = path.rpartition("/")[2].lower()
-    if name in _OF_PACKAGE_MANAGERS or _IN_A_FOLDER.search(path):
+    if name in _OF_PACKAGE_MANAGERS or ("/." in f"/{path}" and _IN_A_FOLDER.search(path)):
         return True
-    return bool(_BY_NAME.fullmatch(name)) and not _EXAMPLE_OR_CODE.search(name)
+    if name.endswith(_CODE):  # Each check asks this of every file, and most are code.
+        return False
+    return bool(_BY_NAME.fullmatch(name)) and not _EXAMPLE.search(name)
 
 
 def holds_credentials(path: str, content: bytes) -> bool:

@@ -53,7 +53,7 @@ def lines(audit: Audit) -> Iterator[Line]:
                 yield from _passage(passage)
                 yield []
     if audit.not_text:
-        yield [("left out", "dim"), (f"  Not text: {one_line(some(audit.not_text))}", "")]
+        yield [("left out", "dim"), (f"  Not text, or too large: {one_line(some(audit.not_text))}", "")]
     yield from warning_lines(audit.warnings)
     yield from _summary(audit)
 
