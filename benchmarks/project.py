@@ -121,6 +121,10 @@ def with_lines(copy: Copy, options: argparse.Namespace) -> Iterator[Race]:
         copy.add_line(code, line)
         return copy.check()
 
+    def plain() -> float:
+        copy.add_line(code, line)  # Go's cache would give it what the check compiled for the same edit.
+        return copy.plain()
+
     copy.start_branch()
     copy.add_line(code, line)
     if options.test:
@@ -128,7 +132,7 @@ def with_lines(copy: Copy, options: argparse.Namespace) -> Iterator[Race]:
     copy.plain()
     copy.check()
     work = f"{copy.name}: a later check, after an edit to the code"
-    yield Race(work, "a plain build and test after that edit", later_check, copy.plain)
+    yield Race(work, "a plain build and test after such an edit", later_check, plain)
 
 
 def main() -> None:
