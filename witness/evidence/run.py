@@ -107,7 +107,7 @@ def _strength(command: str, inputs: JudgeInput, control: str) -> Judging[Strengt
     if text_read is not None:
         return Strength.PRESENT if any(map(is_source, text_read)) else Strength.CHANGED
     if named:
-        before = yield from observe(ReadSources(control, named))
+        before = yield from observe(ReadSources(control, named, skim=True))
         if len(before) < len(named):  # It names a script that the change adds.
             return Strength.PRESENT
     return Strength.CHANGED
