@@ -114,7 +114,8 @@ def test_a_lock_file_that_comes_later_is_checked_and_no_package_is_touched(empty
 )
 def test_alembic_is_run_only_on_a_database_of_the_snapshots_own(empty, address, script, migrate, found):
     tree = staged(empty, {"alembic.ini": f"sqlalchemy.url = {address}\n", "alembic/env.py": script})
-    assert [check.command for check in drift.migration_checks(tree, Policy(migrate=migrate))] == found
+    checks = list(drift.migration_checks(tree, Policy(migrate=migrate)))
+    assert [check.command for check in checks] == found and all(check.only_new for check in checks)
 
 
 @pytest.mark.parametrize(

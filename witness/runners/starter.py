@@ -47,7 +47,7 @@ class Check:
 
     @property
     def only_new(self) -> bool:
-        return self.is_complete and self.kind in (Kind.LINT, Kind.TYPES, Kind.FORMAT)
+        return self.is_complete and self.kind in (Kind.LINT, Kind.TYPES, Kind.FORMAT, Kind.MIGRATIONS)
 
 
 @dataclass(frozen=True)
