@@ -21,6 +21,7 @@ def test_a_test_that_fails_on_the_base_becomes_a_row_here_and_in_ci(shop):
         row = report.row("test-1")
         assert report["result"] == "approved"
         assert (row["says"], row["evidence"]) == ("Odd number", "fixes: test_shop.py::test_odd_number")
+        assert "only the suite" not in shop.read("WITNESS.md")
 
 
 def test_a_test_that_passes_on_the_base_is_no_evidence_but_a_task_is(shop):

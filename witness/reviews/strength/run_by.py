@@ -13,6 +13,7 @@ from witness.core.traces import ChangedFunction, Function, RunBy, Trace
 from witness.core.verdicts import Note, Row, Strength
 from witness.evidence import kind_of
 from witness.evidence.kind import Target
+from witness.reviews.evidence import is_from_tests
 from witness.reviews.plan import Plan
 from witness.reviews.strength.changed_functions import ChangedCode, names_own_tests
 from witness.source.migrations import is_migration
@@ -53,7 +54,7 @@ def functions_run(code: ChangedCode, plan: Plan, rows: Sequence[Row]) -> tuple[C
         elif any(function.key in trace.ran for _, row in judged for trace in row.traces):
             own = [(claim, row) for claim, row in judged if _is_own(claim)]
             only_suite = all(_did_not_run(function, claim, row) for claim, row in own)
-            if any(claim.task and claim.kind in _IN_A_BROWSER for claim in plan.claims):
+            if _has_untraced_claims(plan, rows):
                 only_suite = False
             run_by = RunBy.SUITE if only_suite else RunBy.TESTS
         elif all_traced and _nothing_ran(function, [row for _, row in judged]):
@@ -64,6 +65,12 @@ def functions_run(code: ChangedCode, plan: Plan, rows: Sequence[Row]) -> tuple[C
             ChangedFunction(function.name, Location(function.path, function.first_line), run_by, claims)
         )
     return tuple(sorted(listed, key=lambda function: list(RunBy).index(function.run_by)))
+
+
+def _has_untraced_claims(plan: Plan, rows: Sequence[Row]) -> bool:
+    if any(claim.task and claim.kind in _IN_A_BROWSER for claim in plan.claims):
+        return True
+    return any(is_from_tests(row, plan) for row in rows)
 
 
 def never_run(functions: Sequence[ChangedFunction], rows: Sequence[Row]) -> list[Note]:
