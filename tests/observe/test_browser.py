@@ -198,7 +198,7 @@ def test_a_base_that_has_lost_a_package_is_compared_as_it_was_last_seen(empty):
 
 
 def test_a_style_for_the_pointer_or_a_phone_is_a_change_and_one_for_no_element_is_none(empty):
-    page = "<style>%s</style><h1>Shop</h1>"
+    page = "<style>%s</style><h1>Shop</h1><nextjs-portal>RANDOM</nextjs-portal>"
     with_site(empty, {"site/index.html": page % ""}, claims=[CRAWL])
     styles = ["@media (max-width: 400px) { h1:hover { color: red } }", "h2:hover { color: red }"]
     rows = [empty.stage({"site/index.html": page % style}).check().row("pages") for style in styles]

@@ -24,6 +24,10 @@ from witness.observe.browser.driver.source_maps import written_at
 _TIMER_AT_LOAD_SECONDS = 2
 _TALLEST_PICTURE = 2400
 _MOST_FAULTS = 20
+_WITHOUT_TOOLS = (
+    "nextjs-portal, astro-dev-toolbar, #djDebug, #nuxt-devtools-container { display: none !important }"
+)
+"""A framework's badge moves by itself, so two pictures of the same page would differ."""
 _NO_PAGE = re.compile(r"Download is starting|ERR_ABORTED|ERR_BLOCKED_BY_CLIENT")
 _NO_NETWORK = re.compile(r"Failed to fetch|Network ?Error|Failed to load|dynamically imported module")
 _MISTAKES = ("TypeError", "ReferenceError")
@@ -60,6 +64,7 @@ class Tab:
         self.settling = Settling(site, self.page, self.session)
         self.status = 0
         self._has_page = False
+        self._has_overlay = False
         self._failure = ""
         self._forget_exceptions()
         self._forget_requests()
@@ -119,6 +124,7 @@ class Tab:
         return View()
 
     def visit(self, path: str, view: View) -> Visit:
+        self._has_overlay = bool(view.overlay)
         faults = self._faults_of_page(view)
         if self._has_page:  # After a download, the tab still has the page before.
             faults += [*self._exceptions(), *self._requests.values()]
@@ -147,6 +153,7 @@ class Tab:
                 full_page=True,
                 clip={"x": 0, "y": 0, "width": 1280, "height": _TALLEST_PICTURE},
                 animations="disabled",
+                style="" if self._has_overlay else _WITHOUT_TOOLS,
                 timeout=LOAD_SECONDS * 250,
             )
         except Error:
