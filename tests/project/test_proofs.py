@@ -62,9 +62,9 @@ def test_a_suite_that_reports_the_same_whatever_is_broken_is_left_out(empty, ins
     assert "passes even with its tests broken" in said and not draft.policy().claims
 
 
-def test_a_suite_of_empty_stubs_gets_no_claim(empty, inside):
+def test_the_claim_on_a_suite_of_empty_stubs_waits_for_a_test(empty, inside):
     draft, _ = tried(staged(empty, {"tests/test_a.py": "# Write your tests here.\n"}), try_suites)
-    assert draft.suites and not draft.policy().claims
+    assert draft.suites and [claim.when for claim in draft.policy().claims] == ["tests"]
 
 
 def test_tests_that_run_none_of_the_code_are_kept_with_a_warning(empty, inside):
