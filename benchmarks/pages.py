@@ -17,19 +17,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 from timing import WITNESS, processor_seconds
 
 from witness.core.paths import POLICY
 from witness.core.probes import Problem
 from witness.observe.browser.finding import find_browser
 
-_WATCH_SECONDS = 0.2
 PRODUCTS = range(10)
 SERVER = """\
 import http.server, os
@@ -108,24 +104,9 @@ def make_project(folder: Path, requirements: int) -> Path:
 
 
 def timed(argv: Sequence[str | Path], root: Path, env: Mapping[str, str]) -> Time:
-    """Processes that end with their sandbox report their time to nobody, so they are watched."""
-    sealed: dict[psutil.Process, float] = {}
     started = time.monotonic()
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(processor_seconds, argv, root, env)
-        while wait([running], _WATCH_SECONDS).not_done:
-            sealed |= times_in_sandboxes()
-    return Time(running.result() + sum(sealed.values()), time.monotonic() - started)
-
-
-def times_in_sandboxes() -> dict[psutil.Process, float]:
-    times = {}
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error, OSError):
-            if os.readlink(f"/proc/{process.pid}/ns/pid") != os.readlink("/proc/self/ns/pid"):
-                used = process.cpu_times()
-                times[process] = used.user + used.system
-    return times
+    processor = processor_seconds(argv, root, env)
+    return Time(processor, time.monotonic() - started)
 
 
 def one_try(browser: Path, requirements: int) -> tuple[Time, Time, Time]:
